@@ -1,0 +1,55 @@
+# `configure` gives each stage a settings file with only what it reads, hashes of its code and
+# input files included. Stages depend on those files, so a change re-runs only what it affects.
+stages:
+  configure:
+    cmd: python pipeline/run.py stage configure
+    always_changed: true  # input files can lie anywhere, so it looks at them on every run
+    params:
+    - params.yaml:
+    outs: [data/settings]
+
+  extract:
+    matrix: {dataset: "${datasets}"}
+    cmd: python pipeline/run.py stage extract ${item.dataset}
+    deps:
+    - data/settings/${item.dataset}/extract.json
+    outs:
+    - data/${item.dataset}/extract
+
+  split:
+    matrix: {dataset: "${datasets}"}
+    cmd: python pipeline/run.py stage split ${item.dataset}
+    deps:
+    - data/settings/${item.dataset}/split.json
+    - data/${item.dataset}/extract
+    outs:
+    - data/${item.dataset}/split
+    metrics:
+    - metrics/${item.dataset}/data.json: {cache: false}
+
+  train:
+    matrix: {dataset: "${datasets}", model: "${models}"}
+    cmd: python pipeline/run.py stage train ${item.dataset} ${item.model}
+    deps:
+    - data/settings/${item.dataset}/train-${item.model}.json
+    - data/${item.dataset}/split
+    outs:
+    - models/${item.dataset}/${item.model}
+
+  evaluate:
+    matrix: {dataset: "${datasets}", model: "${models}"}
+    cmd: python pipeline/run.py stage evaluate ${item.dataset} ${item.model}
+    deps:
+    - data/settings/${item.dataset}/evaluate-${item.model}.json
+    - models/${item.dataset}/${item.model}
+    metrics:
+    - metrics/${item.dataset}/${item.model}.json: {cache: false}
+
+  report:
+    cmd: python pipeline/run.py stage report
+    deps: [data/settings/report.json, metrics, models]
+    outs: [reports]
+
+plots:
+- reports/curves/loss: {x: epoch, y: loss}
+- reports/curves/valid: {x: epoch, y: valid}
