@@ -1,0 +1,31 @@
+"""The split as TSV files of labels, for other tools."""
+
+from pathlib import Path
+
+import numpy as np
+
+from transkg.graph.graph import SPLITS, Graph
+
+ROWS_AT_ONCE = 2**18
+
+
+def write_tables(graph: Graph, folder: Path, labelled: bool) -> None:
+    """A dataset's own false facts stay in its tables, marked -1. Generated ones get files apart."""
+    entities, relations = np.array(graph.entities, object), np.array(graph.relations, object)
+
+    def write(name: str, *sections: tuple[np.ndarray, str]) -> None:
+        with (folder / f"{name}.tsv").open("w", encoding="utf-8", newline="\n") as file:
+            for facts, mark in sections:
+                for start in range(0, len(facts), ROWS_AT_ONCE):
+                    heads, middles, tails = facts[start : start + ROWS_AT_ONCE].T
+                    rows = zip(entities[heads], relations[middles], entities[tails], strict=True)
+                    file.write("".join([f"{h}\t{r}\t{t}{mark}\n" for h, r, t in rows]))
+
+    for name in SPLITS:
+        true, false = graph.parts[name], graph.parts.get(f"{name}_false")
+        if false is not None and labelled:
+            write(name, (true, "\t1"), (false, "\t-1"))
+        else:
+            write(name, (true, ""))
+            if false is not None:
+                write(f"{name}_false", (false, ""))

@@ -1,0 +1,112 @@
+"""The graph that every stage passes on: facts as ids, their labels, and the schema."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from transkg.errors import InputError
+
+# A side indexes a relation's two slots. In a fact (head, relation, tail) it is column 2 * side.
+HEAD, TAIL = 0, 1
+SIDES = {"head": HEAD, "tail": TAIL}
+SPLITS = ("train", "valid", "test")
+THING = "http://www.w3.org/2002/07/owl#Thing"  # type 0, which holds every entity
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Ids index the label lists, which are sorted so that the order of the input never matters.
+
+    `parts` holds (n, 3) arrays of facts: "all" before the split; after it "train", "valid" and
+    "test", with "valid_false" and "test_false" for triple classification.
+    """
+
+    entities: list[str]
+    relations: list[str]
+    types: list[str]
+    parts: dict[str, np.ndarray]
+    slots: np.ndarray  # (relations, 2): the declared domain and range
+    entity_types: np.ndarray  # (n, 2): entity, type, as stated
+    subtypes: np.ndarray  # (n, 2): type, direct supertype
+
+    def __post_init__(self) -> None:
+        if 2 * len(self.relations) * len(self.entities) ** 2 >= 2**63:
+            raise InputError("the graph is too large: relations × entities² must stay under 2⁶²")
+
+    @property
+    def train(self) -> np.ndarray:
+        return self.parts["train"]
+
+    @property
+    def known(self) -> np.ndarray:
+        return np.concatenate([self.parts[name] for name in SPLITS if name in self.parts])
+
+    def keys(self, facts: np.ndarray) -> np.ndarray:
+        """One integer per fact, for set operations."""
+        heads, relations, tails = facts.T
+        return (relations.astype(np.int64) * len(self.entities) + heads) * len(
+            self.entities
+        ) + tails
+
+    def distinct(self, facts: np.ndarray) -> np.ndarray:
+        """Each fact once, ordered by relation, head and tail."""
+        keys = unique(self.keys(facts))
+        ordered = np.empty((len(keys), 3), np.int32)
+        keys, ordered[:, 2] = np.divmod(keys, len(self.entities))
+        ordered[:, 1], ordered[:, 0] = np.divmod(keys, len(self.entities))
+        return ordered
+
+    def pairs(self, facts: np.ndarray) -> np.ndarray:
+        """One integer per unordered pair of entities."""
+        heads, _, tails = facts.T
+        low, high = np.minimum(heads, tails), np.maximum(heads, tails)
+        return low.astype(np.int64) * len(self.entities) + high
+
+    def linked(self, facts: np.ndarray) -> np.ndarray:
+        """Whether train links each fact's two entities, by any relation in either direction."""
+        return among(self.pairs(facts), unique(self.pairs(self.train)))
+
+    def unseen(self, facts: np.ndarray) -> np.ndarray:
+        """Whether each fact has an entity or a relation that train lacks."""
+        entities = np.bincount(self.train[:, ::2].ravel(), minlength=len(self.entities))
+        relations = np.bincount(self.train[:, 1], minlength=len(self.relations))
+        return (entities[facts[:, ::2]] == 0).any(axis=1) | (relations[facts[:, 1]] == 0)
+
+    def fillers(self, side: int) -> np.ndarray:
+        """The distinct (relation, entity) that train has on one side, ordered."""
+        keys = self.train[:, 1].astype(np.int64) * len(self.entities) + self.train[:, 2 * side]
+        return np.stack(np.divmod(unique(keys), len(self.entities)), axis=1)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        labels = {"entities": self.entities, "relations": self.relations, "types": self.types}
+        with (folder / "labels.json").open("w", encoding="utf-8", newline="\n") as file:
+            json.dump(labels, file, ensure_ascii=False, indent=0)
+        schema = {"slots": self.slots, "entity_types": self.entity_types, "subtypes": self.subtypes}
+        arrays = {
+            name: np.ascontiguousarray(a, np.int32) for name, a in (self.parts | schema).items()
+        }
+        (folder / "graph.safetensors").write_bytes(save(arrays))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Graph":
+        labels = json.loads((folder / "labels.json").read_bytes())
+        arrays = load_file(folder / "graph.safetensors")
+        schema = {name: arrays.pop(name) for name in ("slots", "entity_types", "subtypes")}
+        return cls(**labels, **schema, parts=arrays)
+
+
+def unique(keys: np.ndarray) -> np.ndarray:
+    """np.unique by sorting alone: its hash table is many times slower on millions of keys."""
+    keys = np.sort(keys)
+    return keys[np.diff(keys, prepend=-1) != 0]
+
+
+def among(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    """np.isin, for a set that is already sorted."""
+    if not len(ordered):
+        return np.zeros(len(keys), bool)
+    return ordered[np.searchsorted(ordered, keys).clip(max=len(ordered) - 1)] == keys

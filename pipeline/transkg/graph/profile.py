@@ -1,0 +1,95 @@
+"""What to know about a split graph before trusting a score on it. No model reads this."""
+
+from typing import Any
+
+import numpy as np
+
+from transkg.graph.graph import HEAD, SPLITS, TAIL, Graph, among, unique
+from transkg.graph.statistics import overlaps
+from transkg.graph.types import ancestors, stated_types
+
+TWIN_SHARE, TWIN_PAIRS = 0.8, 5  # what two relations must share, of the larger one's entity pairs
+LISTED = 20
+
+
+def profile(graph: Graph, labelled: bool) -> dict[str, Any]:
+    """`labelled` says that the false facts came with the dataset, and so count among its rows."""
+    facts, test = graph.distinct(graph.known), graph.parts["test"]
+    false = {name: len(graph.parts.get(f"{name}_false", ())) for name in SPLITS}
+    slots = graph.slots[facts[:, 1]] > 0
+    return {
+        "triples": len(facts),
+        "entities": len(graph.entities),
+        "relations": len(graph.relations),
+        "types": len(np.unique(graph.slots)) if graph.slots.any() else 0,
+        **{name: len(graph.parts[name]) + labelled * false[name] for name in SPLITS},
+        "false_facts": {
+            "origin": "labelled" if labelled else "generated",
+            "valid": false["valid"],
+            "test": false["test"],
+        },
+        "repeated_in_train": len(graph.train) - len(unique(graph.keys(graph.train))),
+        "test_in_train": int(among(graph.keys(test), unique(graph.keys(graph.train))).sum()),
+        "test_unseen": int(graph.unseen(test).sum()),
+        "linked_share": _share(graph.linked(test)),
+        "type_coverage": {
+            "entities": _share(np.diff(stated_types(graph).indptr) > 0),
+            "facts_with_domain": _share(slots[:, HEAD]),
+            "facts_with_range": _share(slots[:, TAIL]),
+            "facts_with_both": _share(slots.all(axis=1)),
+        },
+        "type_clashes": _clashes(graph, facts),
+        **_lookalikes(graph, facts),
+    }
+
+
+def _share(flags: np.ndarray) -> float:
+    return round(float(flags.mean()), 4)
+
+
+def _clashes(graph: Graph, facts: np.ndarray) -> dict[str, Any]:
+    """An end clashes if none of its classes has a subclass in common with the declared type."""
+    stated, above = stated_types(graph), ancestors(graph)
+    declared, slots = np.unique(graph.slots, return_inverse=True)
+    fitting = (stated @ (above.T @ above[:, declared])).tocoo()
+    fits = unique(fitting.row.astype(np.int64) * len(declared) + fitting.col)
+    typed = np.diff(stated.indptr) > 0
+
+    clashing = np.zeros(len(facts), bool)
+    for side in (HEAD, TAIL):
+        checked = typed[facts[:, 2 * side]] & (graph.slots[facts[:, 1], side] > 0)
+        ends, relations = facts[checked, 2 * side].astype(np.int64), facts[checked, 1]
+        clashing[checked] |= ~among(
+            ends * len(declared) + slots.reshape(-1, 2)[relations, side], fits
+        )
+    counts = np.bincount(facts[clashing, 1])
+    worst = np.argsort(-counts, kind="stable")[:LISTED]
+    return {
+        "facts": int(clashing.sum()),
+        "share": _share(clashing),
+        "worst": [
+            {"relation": graph.relations[r], "facts": int(counts[r])} for r in worst if counts[r]
+        ],
+    }
+
+
+def _lookalikes(graph: Graph, facts: np.ndarray) -> dict[str, Any]:
+    """Relations that link the same pairs: twins in one direction, inverses in the other."""
+    shared, sizes = overlaps(graph, facts)
+    reverse, others = np.divmod(shared.col, len(sizes))
+    shares = shared.data / np.maximum(sizes[shared.row], sizes[others])
+    alike = (shares >= TWIN_SHARE) & (shared.data >= TWIN_PAIRS) & (shared.row <= others)
+
+    def listed(chosen: np.ndarray) -> dict[str, Any]:
+        order = np.lexsort((others, shared.row, -shared.data))
+        largest = [
+            {
+                "relations": [graph.relations[shared.row[at]], graph.relations[others[at]]],
+                "pairs": int(shared.data[at]),
+                "share": round(float(shares[at]), 4),
+            }
+            for at in order[chosen[order]][:LISTED]
+        ]
+        return {"count": int(chosen.sum()), "largest": largest}
+
+    return {"twins": listed(alike & (reverse == 0)), "inverses": listed(alike & (reverse == 1))}

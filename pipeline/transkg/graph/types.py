@@ -1,0 +1,71 @@
+"""Which type each slot has and which entities each type holds. Of the facts, only train counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from transkg.graph.graph import HEAD, TAIL, Graph
+
+INFERRED_COVERAGE = 0.8  # the share of a slot's typed fillers that an inferred type must hold
+
+
+@dataclass(frozen=True)
+class SlotTypes:
+    """The types that some slot has, renumbered from 0."""
+
+    slots: np.ndarray  # (relations, 2): the types of the head and the tail slot
+    members: sparse.csr_array  # (types, entities), boolean; owl:Thing's row is left empty
+
+
+def relation_between(pairs: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), shape)
+
+
+def ancestors(graph: Graph) -> sparse.csr_array:
+    """(types, types): each type's supertypes at any distance, itself included."""
+    count = len(graph.types)
+    itself = sparse.eye_array(count, dtype=bool, format="csr")
+    reach = relation_between(graph.subtypes, (count, count)) + itself
+    while (further := reach @ reach).nnz > reach.nnz:
+        reach = further
+    return reach
+
+
+def stated_types(graph: Graph) -> sparse.csr_array:
+    """(entities, types): each entity's most specific types as stated, owl:Thing aside."""
+    stated = graph.entity_types[graph.entity_types[:, 1] != 0]
+    return relation_between(stated, (len(graph.entities), len(graph.types)))
+
+
+def slot_types(graph: Graph, infer: bool = False) -> SlotTypes:
+    """A type holds its stated instances, those of its subtypes, and whatever fills its slots."""
+    instances = sparse.csr_array((stated_types(graph) @ ancestors(graph)).T)
+    by_slot = np.concatenate([graph.fillers(side) * (2, 1) + (side, 0) for side in (HEAD, TAIL)])
+    fillers = relation_between(by_slot, (graph.slots.size, len(graph.entities)))
+    slots = graph.slots.ravel().astype(np.int64)
+    if infer:
+        slots = np.where(slots == 0, _inferred(fillers, instances), slots)
+
+    used, renumbered = np.unique(slots, return_inverse=True)
+    typed = np.flatnonzero(slots)
+    has_slot = relation_between(np.c_[renumbered[typed], typed], (len(used), len(slots)))
+    named = np.flatnonzero((used > 0) & (used < len(graph.types)))
+    is_class = relation_between(np.c_[named, used[named]], (len(used), len(graph.types)))
+    members = sparse.csr_array(has_slot @ fillers + is_class @ instances)
+    members.sort_indices()
+    return SlotTypes(renumbered.reshape(-1, 2), members)
+
+
+def _inferred(fillers: sparse.csr_array, instances: sparse.csr_array) -> np.ndarray:
+    """For each slot the smallest class that covers it; failing that, a new type of its own."""
+    counting = fillers.astype(np.int64)
+    typed = counting @ (instances.sum(axis=0) > 0)
+    held = sparse.coo_array(counting @ instances.T.astype(np.int64))
+    covers = (held.data >= INFERRED_COVERAGE * typed[held.row]) & (held.col != 0)
+    slots, classes = held.row[covers], held.col[covers]
+    order = np.lexsort((classes, np.diff(instances.indptr)[classes], slots))
+    covered, smallest = np.unique(slots[order], return_index=True)
+    inferred = instances.shape[0] + np.arange(fillers.shape[0])
+    inferred[covered] = classes[order][smallest]
+    return inferred

@@ -1,0 +1,22 @@
+"""Progress bars and notices, on standard error so that results stay clean."""
+
+import sys
+
+from tqdm import tqdm
+
+
+def bar(description: str, total: int | None, unit: str) -> tqdm:
+    """A bar that appears once work has lasted two seconds, and is sparing in a log file."""
+    return tqdm(
+        desc=description,
+        total=total,
+        unit=unit,
+        unit_scale=total is None or total > 10_000,
+        delay=2,
+        mininterval=0.2 if sys.stderr.isatty() else 20,
+        maxinterval=60,
+    )
+
+
+def notice(message: str) -> None:
+    tqdm.write(message, file=sys.stderr)
