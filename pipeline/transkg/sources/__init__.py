@@ -1,0 +1,1 @@
+"""From files, downloads and packages to a graph."""

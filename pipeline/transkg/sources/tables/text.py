@@ -1,0 +1,161 @@
+"""Delimited text as people and spreadsheets save it. docs/data.md lists what is accepted."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from transkg.errors import InputError
+from transkg.sources.files import kind, read_text
+from transkg.sources.tables.layouts import Layout, Table
+
+DELIMITERS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
+SAMPLE_ROWS, TITLE_ROWS = 200, 10
+
+Row = tuple[int, list[str]]  # its line, and its cells
+
+
+def read_delimited(path: Path, layout: Layout) -> Table:
+    lines = io.StringIO(read_text(path), newline=None).readlines()
+    rows = _rows(path, lines, _delimiter(path, lines[:SAMPLE_ROWS], layout))
+    top = list(islice(rows, TITLE_ROWS))
+    at = _header(top, layout)
+    if at is None:
+        body = list(chain(_without_titles(path, top, layout), rows))
+        widest = max((len(cells) for _, cells in body), default=0)
+        width = max(
+            layout.needed, widest if layout.open_ended else min(widest, len(layout.columns))
+        )
+        places = list(range(width))
+    else:
+        header = top[at][1]  # files that were joined repeat it
+        body = [row for row in chain(top[at + 1 :], rows) if row[1] != header]
+        places = layout.places(header) or []
+        width = len(header)
+        if layout.open_ended and places[-1] == width - 1:
+            width = max([width, *(len(cells) for _, cells in body)])
+            places += range(len(header), width)
+
+    for line, cells in body:
+        if len(cells) != width:
+            if not layout.filled <= len(cells) < width:
+                raise InputError(
+                    f"{path}:{line}: expected {layout}; found {len(cells)} cells: {cells[:6]}"
+                )
+            cells += [""] * (width - len(cells))
+    columns = [_unpadded([cells[place] for _, cells in body]) for place in places]
+    table = Table(path, columns, [line for line, _ in body], headed=at is not None)
+    _refuse_stray_spaces(table.checked(layout))
+    return table
+
+
+def _rows(path: Path, lines: list[str], delimiter: str, strict: bool = True) -> Iterator[Row]:
+    """The rows that hold something, without their trailing empty cells."""
+    if delimiter == " ":
+        numbered: Iterable[Row] = enumerate(map(str.split, lines), 1)
+    elif delimiter == "\t" and not _all_quoted(lines[:SAMPLE_ROWS]):  # in TSV, a quote is text
+        numbered = enumerate((line.rstrip("\n").split("\t") for line in lines), 1)
+    else:
+        numbered = _quoted_rows(path, lines, delimiter, strict)
+    for line, cells in numbered:
+        while cells and not cells[-1].strip(" \t\xa0\x1a"):  # old editors end a file with Ctrl-Z
+            cells.pop()
+        if len(cells) > 1 or (cells and not cells[0].startswith("#")):
+            yield line, cells
+
+
+def _quoted_rows(path: Path, lines: list[str], delimiter: str, strict: bool) -> Iterator[Row]:
+    # As typed by hand: a space after every separator.
+    spaced = not re.search(rf"{re.escape(delimiter)}\S", "".join(lines[:SAMPLE_ROWS]))
+    reader, line = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=spaced), 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise InputError(f"{path}:{line}: a quote is unclosed or misplaced ({error})") from None
+
+
+def _all_quoted(lines: list[str]) -> bool:
+    """Some programs quote every cell of a TSV file; no real labels look like that."""
+    cells = [
+        cell for line in lines if "\t" in line for cell in line.rstrip("\n").split("\t") if cell
+    ]
+    labels = [cell for cell in cells if cell not in ("1", "-1")]
+    return bool(labels) and all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in labels)
+
+
+def _delimiter(path: Path, sample: list[str], layout: Layout) -> str:
+    """The one that reveals a header, or else that gives the most rows their cells."""
+    fits = {}
+    for delimiter in DELIMITERS:
+        rows = list(_rows(path, sample, delimiter, strict=False))
+        if delimiter != " " and _header(rows[:TITLE_ROWS], layout) is not None:
+            return delimiter
+        fits[delimiter] = sum(
+            len(cells) >= min(layout.needed, layout.filled + 1) for _, cells in rows
+        )
+    usual = "," if kind(path) == ".csv" else "\t"
+    spaces, best = fits.pop(" "), max(fits.values())
+    if 2 * best < spaces and not any("\t" in line for line in sample[-1:]) and usual == "\t":
+        return " "
+    if not best:
+        return usual
+    if 2 * fits["\t"] > best:  # labels hold commas often, and tabs never
+        return "\t"
+    first, *others = (delimiter for delimiter, count in fits.items() if count == best)
+    if others:
+        raise InputError(
+            f"{path}:1: {DELIMITERS[first]} and {DELIMITERS[others[0]]} could each be the separator; "
+            f"add a header line that names {layout}"
+        )
+    return first
+
+
+def _header(top: list[Row], layout: Layout) -> int | None:
+    """The header's place. It can have titles above it, but no row that could be data."""
+    for at, (_, cells) in enumerate(top):
+        if layout.places(cells) is not None:
+            return at
+        if sum(map(bool, cells)) >= max(3, layout.needed):
+            break
+    return None
+
+
+def _without_titles(path: Path, top: list[Row], layout: Layout) -> list[Row]:
+    """Drop leading rows of one cell, unless one could be a row with the wrong separator."""
+    for at, (line, cells) in enumerate(top):
+        if len(cells) > 1:
+            return top[at:]
+        if (
+            len(re.split(r"[,;|\t]", cells[0])) == layout.needed
+            or len(cells[0].split()) == layout.needed
+        ):
+            raise InputError(
+                f"{path}:{line}: {cells[0]!r} is either a title or a row with another separator; "
+                f"correct it, or add a header line below it that names {layout}"
+            )
+    return top
+
+
+def _unpadded(column: list[str]) -> list[str]:
+    """Spaces belong to a label, unless most of a column has them: then they align it."""
+    sample = column[:SAMPLE_ROWS]
+    padded = sum(cell != cell.strip() for cell in sample)
+    return [cell.strip() for cell in column] if padded > max(1, len(sample) / 2) else column
+
+
+def _refuse_stray_spaces(table: Table) -> None:
+    labels = set(chain.from_iterable(table.columns))
+    strays = {
+        label for label in labels if label != (bare := label.strip()) and bare and bare in labels
+    }
+    for row, cells in enumerate(zip(*table.columns, strict=True) if strays else ()):
+        for label in strays.intersection(cells):
+            raise table.fault(
+                row,
+                f"{label!r} and {label.strip()!r} differ only by spaces; spell it one way, or rename one",
+            )
