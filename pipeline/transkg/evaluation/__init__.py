@@ -1,0 +1,1 @@
+"""Link prediction and triple classification."""

@@ -1,0 +1,66 @@
+"""What training and evaluation ask of a model. Throughout, a lower distance is more plausible."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import torch
+from torch import Tensor
+
+from transkg.graph.graph import Graph
+from transkg.models.index import FactIndex
+from transkg.settings.run import RunSettings
+
+Weights = dict[str, Tensor]
+
+
+class Estimates(NamedTuple):
+    """Distances from questions to a range of candidates, by a fast route that may round."""
+
+    values: Tensor  # (questions, candidates): the distances, raised to `power`
+    error: Tensor | None  # (questions,): how far off a value can be; None if exact
+    power: int = 1
+
+
+# Given facts, the side to replace and a range of candidates.
+Scan = Callable[[Tensor, int, range], Estimates]
+
+
+class Model(ABC):
+    """A scoring rule and its weights. Facts are (n, 3) tensors of head, relation and tail ids."""
+
+    sided: ClassVar[bool] = False  # whether a fact's distance depends on the side asked for
+
+    def __init__(
+        self,
+        graph: Graph,
+        settings: RunSettings,
+        device: torch.device,
+        weights: Weights | None = None,
+    ) -> None:
+        self.graph, self.settings, self.device = graph, settings, device
+        if weights is None:
+            with torch.random.fork_rng(devices=[]):
+                torch.default_generator.manual_seed(settings.seed)
+                weights = self.initial_weights()
+        self.weights = {name: table.contiguous().to(device) for name, table in weights.items()}
+
+    def initial_weights(self) -> Weights:
+        """All that the model stores, before training."""
+        return {}
+
+    @abstractmethod
+    def distances(self, facts: Tensor, side: int) -> Tensor:
+        """The exact distance of each fact, when `side` is the one being predicted."""
+
+    @abstractmethod
+    def scanner(self, questions: int) -> Scan:
+        """A way to set about that many questions against every entity, under today's weights."""
+
+    def facts(self, part: str) -> Tensor:
+        return torch.from_numpy(self.graph.parts[part]).long().to(self.device)
+
+    @cached_property
+    def train_index(self) -> FactIndex:
+        return FactIndex(self.graph, self.graph.train, self.device)

@@ -1,0 +1,59 @@
+"""The family ‖P h + r − P t‖, for a linear projection P that each member defines."""
+
+from typing import ClassVar
+
+import torch
+from torch import Tensor
+
+from transkg.graph.graph import HEAD, TAIL
+from transkg.models.algebra import dot, length, random_directions
+from transkg.models.base import Weights
+from transkg.models.embedding import Embedding, Rows
+
+
+class Translation(Embedding):
+    relation_tables: ClassVar[tuple[str, ...]] = ("shift",)
+    power = 2
+
+    def initial_weights(self) -> Weights:
+        entities, relations = len(self.graph.entities), len(self.graph.relations)
+        return {"entity": random_directions(entities, self.settings.dim)} | {
+            table: random_directions(relations, self.settings.dim) for table in self.relation_tables
+        }
+
+    def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
+        return entity
+
+    def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
+        projected = self.project(entity, relation, side)
+        return projected + relation["shift"] if side == HEAD else projected
+
+    def compare(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        return length(head - tail, self.settings.norm)
+
+    # In L2, with q the point where the answer e should land: f² = −2 (Pᵀq)·e + ‖Pe‖² + ‖q‖².
+
+    @property
+    def factorised(self) -> bool:
+        return self.settings.norm == 2
+
+    def pull_back(self, point: Tensor, relation: Rows, side: int) -> Tensor:
+        """Pᵀq. Unless a member says otherwise, P is symmetric."""
+        return self.project(point, relation, side)
+
+    def squares(self, entities: Tensor) -> Tensor:
+        """With `square_weights`, the two factors of ‖Pe‖²."""
+        return dot(entities, entities)
+
+    def square_weights(self, point: Tensor, relation: Rows, side: int) -> Tensor:
+        return torch.ones_like(point[..., :1])
+
+    def features(self, entities: Tensor) -> Tensor:
+        return torch.cat([entities, self.squares(entities), torch.ones_like(entities[..., :1])], -1)
+
+    def query(self, anchor: Tensor, relation: Rows, side: int) -> Tensor:
+        shift = relation["shift"] if side == TAIL else -relation["shift"]
+        point = self.project(anchor, relation, 1 - side) + shift
+        pulled = self.pull_back(point, relation, side)
+        weights = self.square_weights(point, relation, side)
+        return torch.cat([-2 * pulled, weights, dot(point, point)], -1)

@@ -1,0 +1,28 @@
+"""TransRFT: f = ω(h, r, t) · ‖h⊥ + (r + β_r) − t⊥‖, with TransH's projection.
+
+The flexible translation β_r is slack along a learned unit direction u_r: the residual x loses
+clamp(x·u_r, ±slack)·u_r. The weight ω is in neighbourhood.py.
+"""
+
+from torch import Tensor
+
+from transkg.models.algebra import dot, into_ball, length, onto_hyperplane, onto_sphere
+from transkg.models.embedding import Rows
+from transkg.models.translation import Translation
+
+
+class TransRFT(Translation):
+    relation_tables = ("shift", "normal", "direction")
+    limits = {"entity": into_ball, "normal": onto_sphere, "direction": onto_sphere}
+    factorised = False  # the clamp is not linear in the candidate
+
+    def prepare(self, relation: Rows) -> Rows:
+        return relation | {name: onto_sphere(relation[name]) for name in ("normal", "direction")}
+
+    def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
+        return onto_hyperplane(entity, relation["normal"])
+
+    def compare(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        direction, slack = relation["direction"], self.settings.slack
+        along = (dot(head, direction) - dot(tail, direction)).clamp(-slack, slack)
+        return length(head - tail - along * direction, self.settings.norm)

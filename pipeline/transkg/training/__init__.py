@@ -1,0 +1,1 @@
+"""Samplers, the gradient step and the loop."""

@@ -1,0 +1,89 @@
+"""Training from start to finish: epochs, early stopping, and what is fitted afterwards."""
+
+import math
+from typing import NamedTuple
+
+import torch
+
+from transkg.devices import pick_device
+from transkg.errors import InputError
+from transkg.graph.graph import Graph
+from transkg.models import model_class
+from transkg.models.base import Model, Weights
+from transkg.models.embedding import Embedding
+from transkg.models.neighbourhood import Neighbourhood, mine
+from transkg.progress import bar
+from transkg.settings.run import RunSettings
+from transkg.training.margin import MarginRecipe
+from transkg.training.validation import Validator
+
+
+class Epoch(NamedTuple):
+    epoch: int
+    loss: float
+    lr: float
+    valid: float | None  # the `stop_on` figure, at epochs that are checked
+
+
+def needs_valid(settings: RunSettings) -> bool:
+    learns = issubclass(model_class(settings.model), Embedding)
+    return learns and (settings.patience > 0 or _chooses_strength(settings))
+
+
+def _chooses_strength(settings: RunSettings) -> bool:
+    return settings.neighbourhood == "scoring" and settings.neighbour_weight is None
+
+
+def train(graph: Graph, settings: RunSettings) -> tuple[Model, list[Epoch]]:
+    model = model_class(settings.model)(graph, settings, pick_device(settings.device))
+    if not isinstance(model, Embedding):
+        return model, []
+    validator = Validator(model) if needs_valid(settings) and len(graph.parts["valid"]) else None
+
+    if settings.neighbourhood != "none":
+        strength = 1.0 if settings.neighbour_weight is None else settings.neighbour_weight
+        found = mine(graph) | {"strength": torch.tensor(strength)}
+        model.weights |= {name: table.to(model.device) for name, table in found.items()}
+    history = descend(model, validator if settings.patience else None)
+    neighbourhood = Neighbourhood.of(model)
+    if neighbourhood and validator and _chooses_strength(settings):
+        model.weights["strength"].fill_(validator.best_strength(neighbourhood))
+    return model, history
+
+
+def descend(model: Embedding, validator: Validator | None) -> list[Epoch]:
+    """Run the epochs. With a validator, slow down and then stop when valid stalls; keep the best."""
+    settings, recipe, history = model.settings, MarginRecipe(model), []
+    lr, best, stalls = settings.lr, -math.inf, 0
+    best_weights: Weights = {}
+    with bar(settings.model, settings.epochs, " epochs") as progress:
+        for epoch in range(1, settings.epochs + 1):
+            loss, score = recipe.epoch(epoch - 1), None
+            due = epoch % settings.check_every == 0 or epoch == settings.epochs
+            if not math.isfinite(loss) or (due and not _sound(model.weights)):
+                raise InputError(
+                    f"{settings.model} diverged in epoch {epoch}; lower `lr` ({settings.lr})"
+                )
+            if validator and due:
+                (score,) = validator.scores([recipe.neighbourhood])
+                progress.set_postfix({f"valid {settings.stop_on}": score}, refresh=False)
+            history.append(Epoch(epoch, loss, lr, score))
+            progress.update()
+
+            if score is None:
+                continue
+            if score > best:
+                best, stalls = score, 0
+                best_weights = {name: table.clone() for name, table in model.weights.items()}
+            elif (stalls := stalls + 1) < settings.patience:
+                lr *= settings.lr_decay
+                recipe.optimiser.lr.fill_(lr)
+            else:
+                break
+    model.weights |= best_weights
+    return history
+
+
+def _sound(weights: Weights) -> bool:
+    """Finite, and small enough for distances to be."""
+    return all(table.float().square().sum().isfinite() for table in weights.values())

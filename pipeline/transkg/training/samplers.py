@@ -1,0 +1,117 @@
+"""Negative sampling: which end of a fact to replace, and by what. A whole epoch is drawn at once."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.statistics import fan_out
+from transkg.graph.types import SlotTypes, slot_types
+from transkg.models.algebra import dot, products
+from transkg.models.embedding import Embedding
+
+
+class Dice:
+    """Random tensors from one generator, on its device."""
+
+    def __init__(self, seed: int, device: torch.device) -> None:
+        self.generator, self.device = torch.Generator(device).manual_seed(seed), device
+
+    def below(self, bound: int | Tensor, shape: tuple[int, ...]) -> Tensor:
+        if isinstance(bound, Tensor):
+            return self.below(2**62, shape) % bound
+        return torch.randint(bound, shape, generator=self.generator, device=self.device)
+
+    def chance(self, probability: float | Tensor, shape: tuple[int, ...]) -> Tensor:
+        return torch.rand(shape, generator=self.generator, device=self.device) < probability
+
+    def permutation(self, count: int) -> Tensor:
+        return torch.randperm(
+            count, generator=self.generator, device=self.device, dtype=torch.int32
+        )
+
+
+class Sampler:
+    def __init__(self, model: Embedding, dice: Dice) -> None:
+        self.model, self.dice, settings = model, dice, model.settings
+        self.head_chances: Tensor | None = None
+        if settings.sampler.endswith("bernoulli"):
+            tph, hpt = fan_out(model.graph)
+            self.head_chances = torch.from_numpy(tph / (tph + hpt)).float().to(model.device)
+        self.constraint: SoftTypeConstraint | None = None
+        if settings.typed:
+            types = slot_types(model.graph, infer=settings.slot_types == "inferred")
+            self.constraint = SoftTypeConstraint(types, settings.rho, dice)
+        self.nearest: Tensor | None = None
+
+    def start_epoch(self, epoch: int) -> None:
+        """Epochs count from 0. Random vectors have no meaningful neighbours, so `near` starts late."""
+        settings = self.model.settings
+        if settings.near and epoch and epoch % settings.near_every == 0:
+            self.nearest = nearest(self.model.weights["entity"], settings.near_count)
+
+    def draw(self, heads: Tensor, relations: Tensor, tails: Tensor) -> tuple[Tensor, Tensor]:
+        """For each fact, whether its head is the end to replace, and the replacement."""
+        shape, dice = heads.shape, self.dice
+        at_head = dice.chance(
+            0.5 if self.head_chances is None else self.head_chances[relations], shape
+        )
+        if self.constraint:
+            others = self.constraint.draw(relations, torch.where(at_head, HEAD, TAIL))
+        else:
+            others = dice.below(len(self.model.graph.entities), shape)
+        if self.nearest is not None:
+            replaced = torch.where(at_head, heads, tails)
+            similar = self.nearest[replaced, dice.below(self.nearest.shape[1], shape)]
+            others = torch.where(dice.chance(self.model.settings.near, shape), similar, others)
+        return at_head, others
+
+
+class SoftTypeConstraint:
+    """TransET's rule: a member of the slot's type with probability rho, otherwise a non-member.
+
+    A side that is too small would be drawn over and over, so all entities stand in for it: for the
+    members if there is no other, and for the non-members if they are the minority.
+    """
+
+    def __init__(self, types: SlotTypes, rho: float, dice: Dice) -> None:
+        self.rho, self.dice, self.entities = rho, dice, types.members.shape[1]
+        starts, members = types.members.indptr.astype(np.int64), types.members.indices
+        sizes = np.diff(starts)
+        owners = np.repeat(np.arange(len(sizes)), sizes)
+        # How many non-members precede each member. Searching these finds the k-th non-member
+        # without a table of types × entities.
+        gaps = owners * self.entities + members - (np.arange(len(members)) - starts[owners])
+
+        def tensor(values: np.ndarray) -> Tensor:
+            return torch.from_numpy(values).long().to(dice.device)
+
+        self.slots, self.starts, self.sizes = tensor(types.slots), tensor(starts), tensor(sizes)
+        self.members, self.gaps = tensor(np.append(members, 0)), tensor(gaps)
+
+    def draw(self, relations: Tensor, sides: Tensor) -> Tensor:
+        types = self.slots.take(2 * relations + sides)
+        starts, sizes = self.starts.take(types), self.sizes.take(types)
+        wants_member = self.dice.chance(self.rho, types.shape)
+        inside = wants_member & (sizes > 1)
+        outside = ~wants_member & (2 * sizes <= self.entities)
+
+        choices = torch.where(inside, sizes, self.entities - outside * sizes)
+        picks = self.dice.below(choices, types.shape)
+        skipped = torch.searchsorted(self.gaps, types * self.entities + picks, right=True) - starts
+        return torch.where(
+            inside, self.members.take(starts + inside * picks), picks + outside * skipped
+        )
+
+
+def nearest(vectors: Tensor, count: int) -> Tensor:
+    """(entities, count): each entity's nearest others by Euclidean distance."""
+    count = min(count, len(vectors) - 1)
+    half_squares = dot(vectors, vectors).T / 2
+    size = max(1, 2**22 // len(vectors))
+    found = []
+    for start in range(0, len(vectors), size):
+        closeness = products(vectors[start : start + size], vectors).sub_(half_squares)
+        closeness.diagonal(start).fill_(-torch.inf)
+        found.append(closeness.topk(count).indices)
+    return torch.cat(found)
