@@ -1,0 +1,1 @@
+"""The Python API: a trained model, by label."""

@@ -1,0 +1,66 @@
+"""The pipeline's training, on a DataFrame and without DVC."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from transkg.errors import InputError
+from transkg.graph.graph import Graph
+from transkg.graph.split import TooSparse, hold_out, with_false_facts
+from transkg.progress import notice
+from transkg.query.frames import FACT_COLUMNS, label_columns
+from transkg.query.trained import TrainedModel
+from transkg.settings.catalogue import check_layer, in_use, run_settings
+from transkg.settings.run import RunSettings
+from transkg.sources.builder import GraphBuilder
+from transkg.training.loop import needs_valid, train
+
+VALID_SHARE = 0.05
+
+
+def fit(
+    frame: pd.DataFrame,
+    model: str = "transet",
+    *,
+    valid: pd.DataFrame | None = None,
+    relation_types: pd.DataFrame | None = None,
+    entity_types: pd.DataFrame | None = None,
+    **settings: Any,
+) -> TrainedModel:
+    """Train on the facts in `frame`, whose columns are head, relation and tail.
+
+    `settings` are those of params.yaml. Without `valid`, a few facts are held out for early
+    stopping. `relation_types` has the columns relation, domain and range; `entity_types` has
+    entity and type.
+    """
+    run = run_settings(check_layer(settings, "", model) | {"model": model})
+    builder = GraphBuilder()
+    builder.add_facts("all" if valid is None else "train", *label_columns(frame, FACT_COLUMNS))
+    if frame.empty:
+        raise InputError("there are no facts to train on")
+    if valid is not None:
+        builder.add_facts("valid", *label_columns(valid, FACT_COLUMNS))
+    if relation_types is not None:
+        declared = relation_types.fillna({"domain": "", "range": ""})
+        builder.add_signatures(*label_columns(declared, ("relation", "domain", "range")))
+    if entity_types is not None:
+        builder.add_types(*label_columns(entity_types, ("entity", "type")))
+
+    graph, random = builder.build(), np.random.default_rng(0)
+    if valid is None:
+        graph = _with_valid(graph, run, random)
+    trained, history = train(with_false_facts(graph, random), run)
+    return TrainedModel(trained, in_use(run), history)
+
+
+def _with_valid(graph: Graph, run: RunSettings, random: np.random.Generator) -> Graph:
+    facts = graph.parts["all"]
+    if needs_valid(run):
+        size = min(run.check_facts, max(1, round(VALID_SHARE * len(facts))))
+        try:
+            return hold_out(graph, {"valid": size}, False, random)
+        except TooSparse:
+            notice("The graph is too sparse to hold facts out, so nothing is chosen on valid.")
+    return replace(graph, parts={"train": facts, "valid": facts[:0]})

@@ -1,0 +1,62 @@
+"""Runs side by side, as Markdown that also reads well in a terminal."""
+
+from collections.abc import Sequence
+from typing import Any
+
+Runs = dict[str, dict[str, Any]]  # each run's metrics
+
+
+def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """The first column is set left, and the others right."""
+    widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+
+    def line(cells: Sequence[str]) -> str:
+        others = [cell.rjust(width) for cell, width in zip(cells[1:], widths[1:], strict=True)]
+        return f"| {' | '.join([cells[0].ljust(widths[0]), *others])} |"
+
+    return "\n".join(map(line, [header, rule, *rows]))
+
+
+def results_table(runs: Runs) -> str:
+    measured = next(iter(runs.values()))["filtered"]
+    figures = {"MR": "mr", "MRR": "mrr"}
+    figures |= {
+        key.replace("hits_at_", "Hits@"): key for key in measured if key not in figures.values()
+    }
+    others = {
+        "Unlinked MRR": ("unlinked", "mrr"),
+        "Accuracy": ("classification", "accuracy"),
+        "Valid MRR": ("valid", "mrr"),
+    }
+    rows = []
+    for name, metrics in runs.items():
+        rest = [_figure(metrics.get(group, {}), key) for group, key in others.values()]
+        rows.append([name, *(_figure(metrics["filtered"], key) for key in figures.values()), *rest])
+        if plain := metrics.get("without_neighbourhood"):
+            rows.append(
+                [
+                    f"{name} without ω",
+                    *(_figure(plain, k) for k in figures.values()),
+                    *[""] * len(rest),
+                ]
+            )
+    return markdown(["Model", *figures, *others], rows)
+
+
+def category_table(runs: Runs) -> str:
+    groups = {name: metrics["hits_at_10_by_category"] for name, metrics in runs.items()}
+    columns = [
+        (side, kind) for side, kinds in next(iter(groups.values())).items() for kind in kinds
+    ]
+    rows = [
+        [name, *(_figure(sides[side], kind) for side, kind in columns)]
+        for name, sides in groups.items()
+    ]
+    return markdown(["Model", *(f"{side} {kind}" for side, kind in columns)], rows)
+
+
+def _figure(group: dict[str, float], key: str) -> str:
+    if key not in group:
+        return "-"
+    return f"{group[key]:,.1f}" if key == "mr" else f"{group[key]:.3f}"

@@ -1,0 +1,31 @@
+"""Samples and splits a dataset, and writes its data report."""
+
+from transkg.errors import InputError
+from transkg.graph.export import write_tables
+from transkg.graph.graph import Graph
+from transkg.graph.profile import profile
+from transkg.graph.sample import dense_sample
+from transkg.graph.split import split
+from transkg.settings.data import SampleSettings, SplitSettings
+from transkg.stages import layout
+
+
+def run(dataset: str) -> None:
+    settings = layout.read_json(layout.settings_file(dataset, "split"))
+    notes = layout.read_json(layout.extract_folder(dataset) / "notes.json")
+    graph = Graph.load(layout.extract_folder(dataset))
+    labelled = "test_false" in graph.parts
+    try:
+        if settings["sample"]:
+            notes["sampled_from"] = {
+                "triples": len(graph.parts["all"]),
+                "entities": len(graph.entities),
+            }
+            graph = dense_sample(graph, SampleSettings.parse(settings["sample"]))
+        graph = split(graph, SplitSettings.parse(settings["split"]))
+    except InputError as error:
+        raise InputError(f"{dataset}: {error}") from None
+
+    graph.save(layout.split_folder(dataset))
+    write_tables(graph, layout.split_folder(dataset), labelled)
+    layout.write_json(layout.metrics_file(dataset, "data"), profile(graph, labelled) | notes)
