@@ -8,6 +8,8 @@ from transkg.errors import InputError
 from transkg.graph.graph import HEAD, TAIL, Graph, among, unique
 from transkg.settings.data import SplitSettings
 
+ATTEMPTS = 200  # at drawing a false fact
+
 
 def split(graph: Graph, settings: SplitSettings) -> Graph:
     """Split the graph unless it came split, and see that valid and test have false facts."""
@@ -81,14 +83,15 @@ def with_false_facts(graph: Graph, random: np.random.Generator) -> Graph:
     starts = np.cumsum(sizes) - sizes
 
     def falsified(facts: np.ndarray) -> np.ndarray:
-        """Replace one end by another filler of that slot. A few facts allow no such change."""
-        facts, found = facts[sizes[2 * facts[:, 1]] > 0], []
-        for _ in range(100):
+        """Replace one end by another filler of that slot; by any entity, where none will do."""
+        found = []
+        for attempt in range(2 * ATTEMPTS):
             sides = random.integers(2, size=len(facts))
             slot, tries = 2 * facts[:, 1] + sides, facts.copy()
-            tries[np.arange(len(facts)), 2 * sides] = entities[
-                starts[slot] + random.integers(sizes[slot])
-            ]
+            others = random.integers(len(graph.entities), size=len(facts))
+            filled = (sizes[slot] > 0) & (attempt < ATTEMPTS)
+            others[filled] = entities[starts[slot[filled]] + random.integers(sizes[slot[filled]])]
+            tries[np.arange(len(facts)), 2 * sides] = others
             true = among(graph.keys(tries), known)
             found.append(tries[~true])
             facts = facts[true]

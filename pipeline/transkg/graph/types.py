@@ -69,3 +69,20 @@ def _inferred(fillers: sparse.csr_array, instances: sparse.csr_array) -> np.ndar
     inferred = instances.shape[0] + np.arange(fillers.shape[0])
     inferred[covered] = classes[order][smallest]
     return inferred
+
+
+def slot_chains(graph: Graph, levels: int) -> np.ndarray:
+    """(relations, 2, up to `levels`): each slot's type, then ever wider ones, padded with -1."""
+    above = ancestors(graph)
+    depths = np.diff(above.indptr)  # equivalent types have the same, and supertypes a lower one
+    declared, slots = np.unique(graph.slots, return_inverse=True)
+    chains = np.full((len(declared), levels), -1)
+    for chain, start in zip(chains, declared, strict=True):
+        for level in range(levels):
+            chain[level] = start
+            wider = np.sort(above.indices[above.indptr[start] : above.indptr[start + 1]])
+            wider = wider[depths[wider] < depths[start]]
+            if not len(wider):
+                break
+            start = wider[depths[wider].argmax()]
+    return chains[:, (chains >= 0).any(axis=0)][slots.reshape(-1, 2)]

@@ -16,6 +16,35 @@ def length(x: Tensor, norm: int) -> Tensor:
     return x.abs().sum(-1) if norm == 1 else root((x * x).sum(-1))
 
 
+def cubes(x: Tensor) -> Tensor:
+    return (x * x * x.abs()).sum(-1)
+
+
+def squared_moduli(x: Tensor) -> Tensor:
+    """Of complex numbers kept as two halves: the real parts, then the imaginary parts."""
+    real, imag = x.chunk(2, -1)
+    return real * real + imag * imag
+
+
+def complex_cubes(x: Tensor) -> Tensor:
+    squares = squared_moduli(x)
+    return (squares * root(squares)).sum(-1)
+
+
+def complex_product(x: Tensor, y: Tensor) -> Tensor:
+    (a, b), (c, d) = x.chunk(2, -1), y.chunk(2, -1)
+    return torch.cat([a * c - b * d, a * d + b * c], -1)
+
+
+def transform(matrix: Tensor, x: Tensor) -> Tensor:
+    """M x. Where one matrix broadcasts over many vectors, einsum makes it one matrix product."""
+    return torch.einsum("...ij,...j->...i", matrix, x)
+
+
+def identities(count: int, rows: int, columns: int) -> Tensor:
+    return torch.eye(rows, columns).repeat(count, 1, 1)
+
+
 def onto_hyperplane(x: Tensor, unit_normal: Tensor) -> Tensor:
     return x - dot(x, unit_normal) * unit_normal
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,6 +13,7 @@ from transkg.models.index import FactIndex
 from transkg.settings.run import RunSettings
 
 Weights = dict[str, Tensor]
+Rows = dict[str, Tensor]  # rows gathered from those tables, by their name in a formula
 
 
 class Estimates(NamedTuple):
@@ -29,8 +30,6 @@ Scan = Callable[[Tensor, int, range], Estimates]
 
 class Model(ABC):
     """A scoring rule and its weights. Facts are (n, 3) tensors of head, relation and tail ids."""
-
-    sided: ClassVar[bool] = False  # whether a fact's distance depends on the side asked for
 
     def __init__(
         self,
@@ -49,6 +48,11 @@ class Model(ABC):
     def initial_weights(self) -> Weights:
         """All that the model stores, before training."""
         return {}
+
+    @property
+    @abstractmethod
+    def sided(self) -> bool:
+        """Whether a fact's distance depends on the side asked for."""
 
     @abstractmethod
     def distances(self, facts: Tensor, side: int) -> Tensor:

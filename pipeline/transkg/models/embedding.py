@@ -7,16 +7,12 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor
 
-from transkg.compiling import FUSED, Compiled, any_length, worthwhile
 from transkg.graph.graph import HEAD, TAIL
-from transkg.models.algebra import into_ball, products
-from transkg.models.base import Estimates, Model, Scan
+from transkg.models.algebra import cubes, into_ball, products, random_directions
+from transkg.models.base import Model, Rows, Scan, Weights
+from transkg.models.scans import GridScan, ProductScan
 
-Rows = dict[str, Tensor]  # what a relation brings to the formula, by name
-
-ROUNDING = 2e-6  # of a float32 sum, relative to the sum of its terms' sizes
-EAGER_NUMBERS = {"cpu": 2**18, "cuda": 2**26}  # in each intermediate of an uncompiled formula
-COMPILE_ABOVE = 5e9  # questions × entities × dim, at which compiling repays its wait
+Limits = dict[str, Callable[[Tensor], Tensor]]
 
 
 class Place(NamedTuple):
@@ -25,17 +21,30 @@ class Place(NamedTuple):
 
 
 class Embedding(Model):
-    """f(h, r, t) = compare(embed(h), embed(t)), on rows that broadcast against each other.
-
-    A subclass gives those two and its `initial_weights`, which include the table "entity".
-    """
+    """f(h, r, t) = compare(embed(h), embed(t)), on rows that broadcast against each other."""
 
     relation_tables: ClassVar[tuple[str, ...]] = ()  # those with a row per relation
-    limits: ClassVar[dict[str, Callable[[Tensor], Tensor]]] = {"entity": into_ball}
+    common_tables: ClassVar[tuple[str, ...]] = ()  # those with one row, which all relations share
+    grouped: ClassVar[bool] = False  # a relation brings matrices, too large to gather per fact
 
-    def prepare(self, relation: Rows) -> Rows:
+    # What a model defines.
+
+    def initial_weights(self) -> Weights:
+        """Unit vectors for the entities and for each relation table."""
+        dim, entities = self.settings.dim, len(self.graph.entities)
+        return {"entity": random_directions(entities, dim)} | {
+            table: random_directions(self.relation_count, dim) for table in self.relation_tables
+        }
+
+    def places(self, relations: Tensor) -> dict[str, Place]:
+        """Where each of the relations' `Rows` is kept."""
+        only = relations.new_zeros([1] * relations.dim())
+        common = {table: Place(table, only) for table in self.common_tables}
+        return {table: Place(table, relations) for table in self.relation_tables} | common
+
+    def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         """The part of the formula that depends on the relation alone."""
-        return relation
+        return rows
 
     @abstractmethod
     def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
@@ -45,41 +54,32 @@ class Embedding(Model):
     def compare(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
         """The distance between the two embedded ends."""
 
-    def formula(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
-        ends = self.embed(head, relation, HEAD), self.embed(tail, relation, TAIL)
-        return self.compare(ends[0], relation, ends[1])
+    def limits(self) -> Limits:
+        """Constraints on tables other than "entity", restored after each epoch."""
+        return {}
 
-    def places(self, relations: Tensor) -> dict[str, Place]:
-        """Where each of the relations' `Rows` is kept."""
-        return {table: Place(table, relations) for table in self.relation_tables}
+    def bounded(self, entities: Tensor) -> Tensor:
+        """The margin recipe's constraint on entities."""
+        return into_ball(entities)
 
     def rate(self, table: str) -> Tensor | float:
-        """The table's share of the learning rate."""
+        """The table's share of SGD's learning rate."""
         return 1.0
+
+    def adagrad_rate(self, table: str) -> float:
+        """Likewise for Adagrad, which moves each number of a matrix as far as each of a vector."""
+        return 1.0 if self.weights[table].dim() == 2 else self.settings.dim**-0.5
+
+    def penalty(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        """N3: the cubed sizes of the numbers that the score is made of."""
+        return cubes(head) + cubes(tail)
 
     def exported(self, entities: Tensor) -> Tensor:
         """Entity rows as the model's paper would write them."""
         return entities
 
-    def rows(self, table: str, ids: Tensor) -> Tensor:
-        return self.weights[table].index_select(0, ids.flatten()).unflatten(0, ids.shape)
-
-    def gather(self, places: dict[str, Place]) -> Rows:
-        return {name: self.rows(*place) for name, place in places.items()}
-
-    def relation_rows(self, relations: Tensor) -> Rows:
-        return self.prepare(self.gather(self.places(relations)))
-
-    def apply(self, heads: Tensor, relations: Tensor, tails: Tensor) -> Tensor:
-        head, tail = self.rows("entity", heads), self.rows("entity", tails)
-        return self.formula(head, self.relation_rows(relations), tail)
-
-    def distances(self, facts: Tensor, side: int = TAIL) -> Tensor:
-        if not len(facts):
-            return torch.empty(0, device=self.device)
-        return torch.cat([self.apply(*chunk.unbind(1)) for chunk in facts.split(2048)])
-
-    # A model whose distance (or its square) is query · features ranks by matrix products.
+    # In a factorised model, distance ** power = query · features(candidate). Ranking and the
+    # softmax recipe are then matrix products.
 
     power: ClassVar[int] = 1
 
@@ -88,7 +88,7 @@ class Embedding(Model):
         return False
 
     def features(self, entities: Tensor) -> Tensor:
-        return entities
+        raise NotImplementedError
 
     def query(self, anchor: Tensor, relation: Rows, side: int) -> Tensor:
         """What to multiply features by, to try them on `side` with `anchor` on the other."""
@@ -97,62 +97,47 @@ class Embedding(Model):
     def match(self, query: Tensor, relation: Rows, features: Tensor) -> Tensor:
         return products(query, features)
 
+    # What follows from those.
+
+    @property
+    def sided(self) -> bool:
+        return self.settings.reverse
+
+    @property
+    def relation_count(self) -> int:
+        return len(self.graph.relations) * (2 if self.sided else 1)
+
+    def directed(self, relations: Tensor, side: Tensor | int) -> Tensor:
+        """With `reverse`, relation r has the parameters r + R when its head is asked for."""
+        return relations + len(self.graph.relations) * (side == HEAD) if self.sided else relations
+
+    def rows(self, table: str, ids: Tensor) -> Tensor:
+        return self.weights[table].index_select(0, ids.flatten()).unflatten(0, ids.shape)
+
+    def gather(self, places: dict[str, Place]) -> Rows:
+        return {name: self.rows(*place) for name, place in places.items()}
+
+    def relation_rows(self, relations: Tensor, side: int) -> Rows:
+        relations = self.directed(relations, side)
+        return self.prepare(self.gather(self.places(relations)), relations)
+
+    def formula(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        ends = self.embed(head, relation, HEAD), self.embed(tail, relation, TAIL)
+        return self.compare(ends[0], relation, ends[1])
+
+    def distances(self, facts: Tensor, side: int) -> Tensor:
+        distances = self.weights["entity"].new_empty(len(facts))
+        groups: tuple[Tensor, ...] = (torch.arange(len(facts), device=self.device),)
+        if self.grouped:
+            ordered, order = facts[:, 1].sort()
+            groups = order.split(ordered.unique_consecutive(return_counts=True)[1].tolist())
+        for chunk in (chunk for group in groups if len(group) for chunk in group.split(2048)):
+            heads, relations, tails = facts[chunk].unbind(1)
+            relation = self.relation_rows(relations[:1] if self.grouped else relations, side)
+            distances[chunk] = self.formula(
+                self.rows("entity", heads), relation, self.rows("entity", tails)
+            )
+        return distances
+
     def scanner(self, questions: int) -> Scan:
         return ProductScan(self) if self.factorised else GridScan(self, questions)
-
-
-class ProductScan:
-    """All distances as one matrix product."""
-
-    def __init__(self, model: Embedding) -> None:
-        self.model = model
-        self.features = model.features(model.weights["entity"])
-        self.largest = self.features.abs().amax(0)
-
-    def __call__(self, facts: Tensor, side: int, among: range) -> Estimates:
-        model = self.model
-        relation = model.relation_rows(facts[:, 1])
-        query = model.query(model.rows("entity", facts[:, 2 - 2 * side]), relation, side)
-        values = model.match(query, relation, self.features[among.start : among.stop])
-        return Estimates(values, ROUNDING * (query.abs() @ self.largest), model.power)
-
-
-class GridScan:
-    """All distances by the formula. Candidates are embedded once for a relation's questions."""
-
-    def __init__(self, model: Embedding, questions: int) -> None:
-        self.model = model
-        large = questions * model.weights["entity"].numel() > COMPILE_ABOVE
-        self.compiled = worthwhile(model.settings.compile, large)
-        if self.compiled:
-            self.embed, self.compare = Compiled(model.embed, FUSED), Compiled(self._compare, FUSED)
-
-    def __call__(self, facts: Tensor, side: int, among: range) -> Estimates:
-        model = self.model
-        candidates = model.weights["entity"][among.start : among.stop]
-        relations, counts = facts[:, 1].unique_consecutive(return_counts=True)
-        anchors = model.rows("entity", facts[:, 2 - 2 * side]).split(counts.tolist())
-        grids = [
-            self._grid(anchor, model.relation_rows(relation[None]), candidates, side)
-            for anchor, relation in zip(anchors, relations, strict=True)
-        ]
-        values = torch.cat(grids) if len(grids) > 1 else grids[0]
-        return Estimates(values, ROUNDING * torch.maximum(values.amax(1), -values.amin(1)))
-
-    def _grid(self, anchors: Tensor, relation: Rows, candidates: Tensor, side: int) -> Tensor:
-        anchors = self.model.embed(anchors, relation, 1 - side)
-        if self.compiled and len(candidates) > 1:
-            candidates = self.embed(any_length(candidates), relation, side)
-            several = anchors.repeat(2, 1) if len(anchors) == 1 else anchors  # 1 would recompile
-            grid = self.compare(any_length(several), relation, any_length(candidates), side)
-            return grid[: len(anchors)]
-        candidates = self.model.embed(candidates, relation, side)
-        size = max(1, EAGER_NUMBERS[anchors.device.type] // candidates.numel())
-        return torch.cat(
-            [self._compare(few, relation, candidates, side) for few in anchors.split(size)]
-        )
-
-    def _compare(self, anchors: Tensor, relation: Rows, candidates: Tensor, side: int) -> Tensor:
-        if side == HEAD:
-            return self.model.compare(candidates[None], relation, anchors[:, None])
-        return self.model.compare(anchors[:, None], relation, candidates[None])

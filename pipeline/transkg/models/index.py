@@ -1,5 +1,6 @@
 """A set of facts that answers "is it known?" and "what completes it?" for whole tensors."""
 
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,14 @@ class FactIndex:
         keys = unique(np.concatenate([graph.keys(facts), graph.keys(backward)]))
         # The sentinel gives every search a place to land.
         self.keys = torch.from_numpy(np.append(keys, np.iinfo(np.int64).max)).to(device)
+
+    def with_answers_as(self, new_ids: Tensor) -> "FactIndex":
+        """The same questions, with each answer renumbered."""
+        index, answers = copy(self), self.keys[:-1] % self.entities
+        index.keys = torch.cat(
+            [(self.keys[:-1] - answers + new_ids[answers]).sort().values, self.keys[-1:]]
+        )
+        return index
 
     def _key(self, anchors: Tensor, relations: Tensor, answers: Tensor | int) -> Tensor:
         return (relations * self.entities + anchors) * self.entities + answers

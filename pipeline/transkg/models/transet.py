@@ -13,9 +13,9 @@ from torch import Tensor
 from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.types import slot_types
 from transkg.models import fourier
-from transkg.models.algebra import root
-from transkg.models.base import Weights
-from transkg.models.embedding import Place, Rows
+from transkg.models.algebra import complex_cubes, root
+from transkg.models.base import Rows, Weights
+from transkg.models.embedding import Place
 from transkg.models.translation import Translation
 
 SLOTS = {HEAD: "domain", TAIL: "range"}
@@ -27,7 +27,7 @@ class TransET(Translation):
         slots = slot_types(self.graph, infer=self.settings.slot_types == "inferred").slots
         return {name: table @ basis.T for name, table in super().initial_weights().items()} | {
             "kernel": fourier.ones(len(basis)).repeat(int(slots.max()) + 1, 1),  # c = (1, 0, …)
-            "slots": torch.from_numpy(slots),
+            "slots": torch.from_numpy(slots).repeat(2 if self.sided else 1, 1),
             "basis": basis,
         }
 
@@ -59,6 +59,9 @@ class TransET(Translation):
 
     def square_weights(self, point: Tensor, relation: Rows, side: int) -> Tensor:
         return fourier.energy(relation[SLOTS[side]])
+
+    def cubes(self, x: Tensor) -> Tensor:
+        return complex_cubes(x)
 
     def rate(self, table: str) -> Tensor | float:
         if table != "kernel":

@@ -2,17 +2,20 @@
 
 from torch import Tensor
 
-from transkg.models.algebra import into_ball, onto_hyperplane, onto_sphere, products
-from transkg.models.embedding import Rows
+from transkg.models.algebra import onto_hyperplane, onto_sphere, products
+from transkg.models.base import Rows
+from transkg.models.embedding import Limits
 from transkg.models.translation import Translation
 
 
 class TransH(Translation):
     relation_tables = ("shift", "normal")
-    limits = {"entity": into_ball, "normal": onto_sphere}
 
-    def prepare(self, relation: Rows) -> Rows:
-        return relation | {"normal": onto_sphere(relation["normal"])}
+    def limits(self) -> Limits:
+        return {"normal": onto_sphere}
+
+    def prepare(self, rows: Rows, relations: Tensor) -> Rows:
+        return rows | {"normal": onto_sphere(rows["normal"])}
 
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
         return onto_hyperplane(entity, relation["normal"])

@@ -6,20 +6,14 @@ import torch
 from torch import Tensor
 
 from transkg.graph.graph import HEAD, TAIL
-from transkg.models.algebra import dot, length, random_directions
-from transkg.models.base import Weights
-from transkg.models.embedding import Embedding, Rows
+from transkg.models.algebra import cubes, dot, length
+from transkg.models.base import Rows
+from transkg.models.embedding import Embedding
 
 
 class Translation(Embedding):
     relation_tables: ClassVar[tuple[str, ...]] = ("shift",)
     power = 2
-
-    def initial_weights(self) -> Weights:
-        entities, relations = len(self.graph.entities), len(self.graph.relations)
-        return {"entity": random_directions(entities, self.settings.dim)} | {
-            table: random_directions(relations, self.settings.dim) for table in self.relation_tables
-        }
 
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
         return entity
@@ -30,6 +24,13 @@ class Translation(Embedding):
 
     def compare(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
         return length(head - tail, self.settings.norm)
+
+    def penalty(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        projected = self.project(head, relation, HEAD), self.project(tail, relation, TAIL)
+        return sum(map(self.cubes, (tail, *projected)), self.cubes(head))
+
+    def cubes(self, x: Tensor) -> Tensor:
+        return cubes(x)
 
     # In L2, with q the point where the answer e should land: f² = −2 (Pᵀq)·e + ‖Pe‖² + ‖q‖².
 

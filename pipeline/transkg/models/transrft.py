@@ -6,18 +6,23 @@ clamp(x·u_r, ±slack)·u_r. The weight ω is in neighbourhood.py.
 
 from torch import Tensor
 
-from transkg.models.algebra import dot, into_ball, length, onto_hyperplane, onto_sphere
-from transkg.models.embedding import Rows
+from transkg.models.algebra import dot, length, onto_hyperplane, onto_sphere
+from transkg.models.base import Rows
+from transkg.models.embedding import Limits
 from transkg.models.translation import Translation
+
+UNIT = ("normal", "direction")
 
 
 class TransRFT(Translation):
-    relation_tables = ("shift", "normal", "direction")
-    limits = {"entity": into_ball, "normal": onto_sphere, "direction": onto_sphere}
+    relation_tables = ("shift", *UNIT)
     factorised = False  # the clamp is not linear in the candidate
 
-    def prepare(self, relation: Rows) -> Rows:
-        return relation | {name: onto_sphere(relation[name]) for name in ("normal", "direction")}
+    def limits(self) -> Limits:
+        return dict.fromkeys(UNIT, onto_sphere)
+
+    def prepare(self, rows: Rows, relations: Tensor) -> Rows:
+        return rows | {name: onto_sphere(rows[name]) for name in UNIT}
 
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
         return onto_hyperplane(entity, relation["normal"])

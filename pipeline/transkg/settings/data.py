@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, StrictBool
+from pydantic import BeforeValidator, Field
 
-from transkg.settings.base import Number, PositiveCount, Seed, Settings
+from transkg.settings.base import Number, PositiveCount, Seed, Settings, Switch
 
 BENCHMARKS = ("dbpedia98k", "fb13", "fb15k", "fb15k237", "umls", "wn11", "wn18", "wn18rr")
 BUILT_IN = ("geo", "dbpedia", *BENCHMARKS)
@@ -35,7 +35,7 @@ class SplitSettings(Settings):
     valid: HeldOut = 0.1
     test: HeldOut = 0.1
     seed: Seed = 0
-    group_pairs: StrictBool = Field(False, description="true or false")
+    group_pairs: Switch = False
 
 
 class EvaluateSettings(Settings):

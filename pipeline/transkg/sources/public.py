@@ -13,6 +13,8 @@ from transkg.sources.builder import GraphBuilder
 from transkg.sources.downloads import public_file
 from transkg.sources.ids import read_ids, read_names
 from transkg.sources.rdf import read_rdf
+from transkg.sources.schema import SUBCLASS
+from transkg.sources.tables.layouts import RELATION_TYPES
 
 
 def dbpedia(builder: GraphBuilder) -> None:
@@ -50,7 +52,12 @@ def fb15k237(builder: GraphBuilder) -> None:
 
 
 def _freebase_types(builder: GraphBuilder) -> None:
-    tables.read_relation_types(public_file("freebase-types/relationType.txt"), builder)
+    relations, *slots = tables.read_table(
+        public_file("freebase-types/relationType.txt"), RELATION_TYPES
+    ).columns
+    builder.add_signatures(relations, *slots)
+    for name in {*slots[0], *slots[1]}:  # people/person lies in the Freebase domain "people"
+        builder.schema.add(name, SUBCLASS, name.rpartition("/")[0] or name)
     tables.read_entity_types(public_file("freebase-types/entity2type.txt"), builder)
 
 

@@ -1,6 +1,7 @@
 """Training from start to finish: epochs, early stopping, and what is fitted afterwards."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -14,8 +15,17 @@ from transkg.models.embedding import Embedding
 from transkg.models.neighbourhood import Neighbourhood, mine
 from transkg.progress import bar
 from transkg.settings.run import RunSettings
+from transkg.training.adversarial import AdversarialRecipe
 from transkg.training.margin import MarginRecipe
+from transkg.training.recipe import Recipe
+from transkg.training.softmax import SoftmaxRecipe
 from transkg.training.validation import Validator
+
+RECIPES: dict[str, Callable[[Embedding], Recipe]] = {
+    "margin": MarginRecipe,
+    "adversarial": AdversarialRecipe,
+    "softmax": SoftmaxRecipe,
+}
 
 
 class Epoch(NamedTuple):
@@ -53,9 +63,11 @@ def train(graph: Graph, settings: RunSettings) -> tuple[Model, list[Epoch]]:
 
 def descend(model: Embedding, validator: Validator | None) -> list[Epoch]:
     """Run the epochs. With a validator, slow down and then stop when valid stalls; keep the best."""
-    settings, recipe, history = model.settings, MarginRecipe(model), []
+    settings, history = model.settings, []
+    recipe = RECIPES[settings.recipe](model)
     lr, best, stalls = settings.lr, -math.inf, 0
     best_weights: Weights = {}
+    trained_with = Neighbourhood.of(model) if settings.neighbourhood == "loss" else None
     with bar(settings.model, settings.epochs, " epochs") as progress:
         for epoch in range(1, settings.epochs + 1):
             loss, score = recipe.epoch(epoch - 1), None
@@ -65,7 +77,7 @@ def descend(model: Embedding, validator: Validator | None) -> list[Epoch]:
                     f"{settings.model} diverged in epoch {epoch}; lower `lr` ({settings.lr})"
                 )
             if validator and due:
-                (score,) = validator.scores([recipe.neighbourhood])
+                (score,) = validator.scores([trained_with])
                 progress.set_postfix({f"valid {settings.stop_on}": score}, refresh=False)
             history.append(Epoch(epoch, loss, lr, score))
             progress.update()
@@ -77,7 +89,7 @@ def descend(model: Embedding, validator: Validator | None) -> list[Epoch]:
                 best_weights = {name: table.clone() for name, table in model.weights.items()}
             elif (stalls := stalls + 1) < settings.patience:
                 lr *= settings.lr_decay
-                recipe.optimiser.lr.fill_(lr)
+                recipe.lr.fill_(lr)
             else:
                 break
     model.weights |= best_weights

@@ -5,22 +5,32 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+WARM_UP = 3  # steps that run plainly, so that compiling and tuning are over before the recording
 
-def replayed(step: Callable[[Tensor], None], inert: Tensor) -> Callable[[Tensor], None]:
-    """Record `step`, which must keep fixed shapes. It first runs on `inert`, a batch with no effect."""
-    slot, graph = inert.clone(), torch.cuda.CUDAGraph()
-    with torch.cuda.device(slot.device):
-        aside = torch.cuda.Stream()
-        aside.wait_stream(torch.cuda.current_stream())
-        with torch.cuda.stream(aside):
-            for _ in range(3):  # compiling and tuning must be over before the recording
-                step(slot)
-        torch.cuda.current_stream().wait_stream(aside)
-        with torch.cuda.graph(graph, stream=aside):
-            step(slot)
 
-    def replay(batch: Tensor) -> None:
-        slot.copy_(batch)
-        graph.replay()
+class Replayed:
+    """`step`, for batches that all have the same shapes."""
 
-    return replay
+    def __init__(self, step: Callable[[tuple[Tensor, ...]], None]) -> None:
+        self.step, self.steps = step, 0
+        self.graph = torch.cuda.CUDAGraph()
+
+    def __call__(self, batch: tuple[Tensor, ...]) -> None:
+        with torch.cuda.device(batch[0].device):
+            if self.steps == 0:
+                self.slots, self.aside = tuple(map(torch.empty_like, batch)), torch.cuda.Stream()
+            for slot, tensor in zip(self.slots, batch, strict=True):
+                slot.copy_(tensor)
+            if self.steps < WARM_UP:
+                self.aside.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(self.aside):
+                    self.step(self.slots)
+                torch.cuda.current_stream().wait_stream(self.aside)
+            else:
+                if self.steps == WARM_UP:
+                    with torch.cuda.graph(
+                        self.graph, stream=self.aside
+                    ):  # records, and runs nothing
+                        self.step(self.slots)
+                self.graph.replay()
+        self.steps += 1

@@ -1,4 +1,4 @@
-"""Negative sampling: which end of a fact to replace, and by what. A whole epoch is drawn at once."""
+"""Negative sampling: which end of a fact to replace, and by what."""
 
 import numpy as np
 import torch
@@ -9,26 +9,7 @@ from transkg.graph.statistics import fan_out
 from transkg.graph.types import SlotTypes, slot_types
 from transkg.models.algebra import dot, products
 from transkg.models.embedding import Embedding
-
-
-class Dice:
-    """Random tensors from one generator, on its device."""
-
-    def __init__(self, seed: int, device: torch.device) -> None:
-        self.generator, self.device = torch.Generator(device).manual_seed(seed), device
-
-    def below(self, bound: int | Tensor, shape: tuple[int, ...]) -> Tensor:
-        if isinstance(bound, Tensor):
-            return self.below(2**62, shape) % bound
-        return torch.randint(bound, shape, generator=self.generator, device=self.device)
-
-    def chance(self, probability: float | Tensor, shape: tuple[int, ...]) -> Tensor:
-        return torch.rand(shape, generator=self.generator, device=self.device) < probability
-
-    def permutation(self, count: int) -> Tensor:
-        return torch.randperm(
-            count, generator=self.generator, device=self.device, dtype=torch.int32
-        )
+from transkg.training.dice import Dice
 
 
 class Sampler:
@@ -41,30 +22,48 @@ class Sampler:
         self.constraint: SoftTypeConstraint | None = None
         if settings.typed:
             types = slot_types(model.graph, infer=settings.slot_types == "inferred")
-            self.constraint = SoftTypeConstraint(types, settings.rho, dice)
+            self.constraint = SoftTypeConstraint(types, self._rho(types), dice)
         self.nearest: Tensor | None = None
+
+    def _rho(self, types: SlotTypes) -> Tensor:
+        """Each type's chance of giving a member. TKRL weighs a member as k + 1 other entities."""
+        settings, (count, entities) = self.model.settings, types.members.shape
+        if settings.sampler != "typed_by_size":
+            return torch.full((count,), settings.rho)
+        members, k = torch.from_numpy(np.diff(types.members.indptr)), settings.type_boost
+        return (k + 1) * members / (entities + k * members)
 
     def start_epoch(self, epoch: int) -> None:
         """Epochs count from 0. Random vectors have no meaningful neighbours, so `near` starts late."""
         settings = self.model.settings
         if settings.near and epoch and epoch % settings.near_every == 0:
-            self.nearest = nearest(self.model.weights["entity"], settings.near_count)
+            self.nearest = nearest(
+                self.model.exported(self.model.weights["entity"]), settings.near_count
+            )
 
-    def draw(self, heads: Tensor, relations: Tensor, tails: Tensor) -> tuple[Tensor, Tensor]:
-        """For each fact, whether its head is the end to replace, and the replacement."""
-        shape, dice = heads.shape, self.dice
-        at_head = dice.chance(
-            0.5 if self.head_chances is None else self.head_chances[relations], shape
-        )
+    def sides(self, relations: Tensor) -> Tensor:
+        """Whether the head is the end to replace."""
+        chances = 0.5 if self.head_chances is None else self.head_chances[relations]
+        return self.dice.chance(chances, relations.shape)
+
+    def replacements(
+        self,
+        heads: Tensor,
+        relations: Tensor,
+        tails: Tensor,
+        at_head: Tensor,
+        shape: tuple[int, ...],
+    ) -> Tensor:
+        dice = self.dice
         if self.constraint:
-            others = self.constraint.draw(relations, torch.where(at_head, HEAD, TAIL))
+            others = self.constraint.draw(relations.expand(shape), torch.where(at_head, HEAD, TAIL))
         else:
             others = dice.below(len(self.model.graph.entities), shape)
         if self.nearest is not None:
             replaced = torch.where(at_head, heads, tails)
             similar = self.nearest[replaced, dice.below(self.nearest.shape[1], shape)]
             others = torch.where(dice.chance(self.model.settings.near, shape), similar, others)
-        return at_head, others
+        return others
 
 
 class SoftTypeConstraint:
@@ -74,8 +73,8 @@ class SoftTypeConstraint:
     members if there is no other, and for the non-members if they are the minority.
     """
 
-    def __init__(self, types: SlotTypes, rho: float, dice: Dice) -> None:
-        self.rho, self.dice, self.entities = rho, dice, types.members.shape[1]
+    def __init__(self, types: SlotTypes, rho: Tensor, dice: Dice) -> None:
+        self.rho, self.dice, self.entities = rho.to(dice.device), dice, types.members.shape[1]
         starts, members = types.members.indptr.astype(np.int64), types.members.indices
         sizes = np.diff(starts)
         owners = np.repeat(np.arange(len(sizes)), sizes)
@@ -92,7 +91,7 @@ class SoftTypeConstraint:
     def draw(self, relations: Tensor, sides: Tensor) -> Tensor:
         types = self.slots.take(2 * relations + sides)
         starts, sizes = self.starts.take(types), self.sizes.take(types)
-        wants_member = self.dice.chance(self.rho, types.shape)
+        wants_member = self.dice.chance(self.rho.take(types), types.shape)
         inside = wants_member & (sizes > 1)
         outside = ~wants_member & (2 * sizes <= self.entities)
 

@@ -1,0 +1,80 @@
+"""Optimisers that touch only the rows of a batch, so a step costs the batch and not the table."""
+
+import torch
+from torch import Tensor
+
+from transkg.graph.graph import HEAD, TAIL
+from transkg.models.base import Rows
+from transkg.models.embedding import Embedding, Place
+
+
+class SGD:
+    """The papers' optimiser, on a loss that is summed over the batch."""
+
+    def __init__(self, model: Embedding, lr: Tensor, batch_size: int) -> None:
+        self.model, self.lr = model, lr
+        self.rates = {
+            table: model.rate(table) / uses for table, uses in self._shared_uses(batch_size).items()
+        }
+
+    def _shared_uses(self, batch_size: int) -> dict[str, Tensor]:
+        """How often a batch is expected to use each relation or type row, but at least once.
+
+        Such a row gets thousands of gradients in one step, and their sum would make it diverge.
+        """
+        model, uses = self.model, dict[str, Tensor]()
+        facts = model.facts("train")
+        share = min(1, batch_size / len(facts)) / 2
+        for side in (HEAD, TAIL):
+            for table, rows in model.places(model.directed(facts[:, 1], side)).values():
+                weights = model.weights[table]
+                counts = torch.bincount(rows.flatten(), minlength=len(weights)) * (
+                    len(facts) / len(rows)
+                )
+                uses[table] = uses.get(table, 0) + share * counts.view(
+                    -1, *[1] * (weights.dim() - 1)
+                )
+        most = 1 if model.settings.shared_rows == "sum" else None
+        return {table: counts.clamp(1, most) for table, counts in uses.items()}
+
+    def apply(self, places: dict[str, Place], gradients: Rows) -> None:
+        for name, (table, ids) in places.items():
+            ids, gradient = ids.flatten(), gradients[name].flatten(0, ids.dim() - 1)
+            rate = self.lr * self.rates[table][ids] if table in self.rates else self.lr
+            self.model.weights[table].index_add_(0, ids, -rate * gradient)
+
+
+class Adagrad:
+    def __init__(self, model: Embedding, lr: Tensor, batch_size: int) -> None:
+        self.model, self.lr = model, lr
+        one = torch.zeros(1, dtype=torch.long, device=model.device)
+        tables = {
+            table: model.weights[table]
+            for table in ("entity", *(p.table for p in model.places(one).values()))
+        }
+        # The squares start above 0, or the first step would be a full `lr` however faint its cause.
+        self.squares = {name: torch.full_like(table, 1e-2) for name, table in tables.items()}
+        # A row's gradients must be added up before they are squared. Between steps this is zero.
+        self.sums = {name: torch.zeros_like(table) for name, table in tables.items()}
+
+    def apply(self, places: dict[str, Place], gradients: Rows) -> None:
+        for name, (table, ids) in places.items():
+            self.sums[table].index_add_(0, ids.flatten(), gradients[name].flatten(0, ids.dim() - 1))
+        for table, sums in self.sums.items():
+            weights, squares = self.model.weights[table], self.squares[table]
+            lr = self.lr * self.model.adagrad_rate(table)
+            ids = torch.cat(
+                [place.rows.flatten() for place in places.values() if place.table == table]
+            )
+            if 2 * len(ids) >= len(weights):  # a pass over the whole table is then the cheaper
+                squares += sums * sums
+                weights -= lr * sums * squares.rsqrt()
+                sums.zero_()
+            else:  # a repeated row is written twice, with the same values
+                gradient = sums[ids]
+                grown = squares[ids] + gradient * gradient
+                weights[ids] = weights[ids] - lr * gradient * grown.rsqrt()
+                squares[ids], sums[ids] = grown, sums.new_zeros(())
+
+
+OPTIMISERS: dict[str, type[SGD | Adagrad]] = {"sgd": SGD, "adagrad": Adagrad}

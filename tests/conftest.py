@@ -1,0 +1,23 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+
+os.environ.setdefault("PYSTOW_HOME", tempfile.mkdtemp())  # where importing PyKEEN makes folders
+
+
+@pytest.fixture(autouse=True)
+def no_downloads(monkeypatch, tmp_path):
+    """An empty mirror and cache, so that no test can reach the network or the user's files."""
+    monkeypatch.setenv("TRANSKG_MIRROR", str(tmp_path / "mirror"))
+    monkeypatch.setenv("TRANSKG_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    default = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("TRANSKG_TEST_DATA", default))
+    if not folder.is_dir():
+        pytest.skip("needs the real dumps and benchmarks; set TRANSKG_TEST_DATA to their folder")
+    return folder
