@@ -139,7 +139,7 @@ def test_without_a_compiler_the_same_code_runs_eagerly(capsys):
 @pytest.mark.parametrize("dim", [5, 6])
 @pytest.mark.parametrize("norm", [1, 2])
 def test_transet_in_fourier_space_is_sgd_on_the_papers_vectors(dim, norm):
-    model, recipe, batch = prepared(model="transet", dim=dim, norm=norm)
+    model, recipe, batch = prepared(model="transet", dim=dim, norm=norm, type_rate=0.1)
     entities, shifts, types = vectors = [
         torch.tensor(v, requires_grad=True) for v in naive.transet_vectors(model)
     ]

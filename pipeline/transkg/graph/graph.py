@@ -96,7 +96,7 @@ class Graph:
         labels = json.loads((folder / "labels.json").read_bytes())
         arrays = load_file(folder / "graph.safetensors")
         schema = {name: arrays.pop(name) for name in ("slots", "entity_types", "subtypes")}
-        return cls(**labels, **schema, parts=arrays)
+        return cls(labels["entities"], labels["relations"], labels["types"], arrays, **schema)
 
 
 def unique(keys: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ HeldOut = Annotated[Number, Field(gt=0, lt=1, description="a share above 0 and b
 
 class SourceSettings(Settings):
     triples: Files = []
-    splits: str | None = Field(None, description="a folder")
+    splits: str | None = Field(default=None, description="a folder")
     ontology: Files = []
     types: Files = []
 

@@ -18,7 +18,6 @@ from transkg.settings.base import (
     Switch,
 )
 
-
 Automatic = Annotated[PositiveCount | None, Field(description="auto, or a whole number, 1 or more")]
 
 
@@ -65,7 +64,7 @@ class RunSettings(Settings):
 
     # Of single models.
     norm: Integer = Field(2, ge=1, le=2, description="1 or 2")
-    type_rate: NonNegative = 0.1
+    type_rate: NonNegative = 0.01
     slack: NonNegative = 0.1
     relation_dim: Automatic = None
     encoder: Literal["whe", "rhe"] = "whe"

@@ -37,7 +37,7 @@ def run() -> None:
 def _extract(params: Params, dataset: str) -> dict[str, Any]:
     if dataset not in params.sources:
         return {"source": None}
-    source, hashes = params.sources[dataset], {}
+    source, hashes = params.sources[dataset], dict[str, str]()
     for key, names in source.model_dump(exclude_none=True).items():
         for name in [names] if key == "splits" else names:
             hashes |= input_hashes(name, f"sources.{dataset}.{key}", folder=key == "splits")

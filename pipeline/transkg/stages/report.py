@@ -1,5 +1,7 @@
 """Sets the runs side by side, and lays out their curves for `dvc plots show`."""
 
+from pathlib import Path
+
 from transkg.report.curves import write_curves
 from transkg.report.data import data_report
 from transkg.report.tables import category_table, results_table
@@ -9,7 +11,7 @@ from transkg.stages.layout import REPORTS, metrics_file, model_folder, read_json
 def run() -> None:
     # From the settings and not the folder, where the metrics of a dropped run linger.
     listed = read_json(settings_file("report"))
-    results, data, histories = [], [], {}
+    results, data, histories = [], [], dict[str, Path]()
     for dataset in listed["datasets"]:
         runs = {name: read_json(metrics_file(dataset, name)) for name in listed["models"]}
         print(f"{dataset}, on test, filtered\n\n{results_table(runs)}\n")

@@ -117,7 +117,7 @@ def parse_chunk(chunk: bytes, suffix: str) -> tuple[Statements, int]:
         try:
             parser.line = line.removeprefix(codecs.BOM_UTF8).decode()
             parser.parseline()
-        except (ParserError, ValueError) as error:
+        except (ParserError, ValueError, OverflowError) as error:
             statements.bad.append((number, _cause(error, line)))
     if suffix == ".ttl" and begins_turtle(lines, [number - 1 for number, _ in statements.bad]):
         raise NotALineDump

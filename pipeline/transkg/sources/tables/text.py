@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -24,10 +25,9 @@ def read_delimited(path: Path, layout: Layout) -> Table:
     at = _header(top, layout)
     if at is None:
         body = list(chain(_without_titles(path, top, layout), rows))
-        widest = max((len(cells) for _, cells in body), default=0)
-        width = max(
-            layout.needed, widest if layout.open_ended else min(widest, len(layout.columns))
-        )
+        widths = Counter(len(cells) for _, cells in body) or Counter([0])
+        usual = min(widths.most_common(1)[0][0], len(layout.columns))
+        width = max(layout.needed, max(widths) if layout.open_ended else usual)
         places = list(range(width))
     else:
         header = top[at][1]  # files that were joined repeat it
@@ -116,12 +116,12 @@ def _delimiter(path: Path, sample: list[str], layout: Layout) -> str:
 
 
 def _header(top: list[Row], layout: Layout) -> int | None:
-    """The header's place. It can have titles above it, but no row that could be data."""
+    """The header's place; all above it is title. Below a full row, "s p o" is more likely data."""
+    below_full_row = False
     for at, (_, cells) in enumerate(top):
-        if layout.places(cells) is not None:
+        if layout.places(cells) is not None and not (below_full_row and max(map(len, cells)) < 2):
             return at
-        if sum(map(bool, cells)) >= max(3, layout.needed):
-            break
+        below_full_row |= sum(map(bool, cells)) >= layout.needed
     return None
 
 

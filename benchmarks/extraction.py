@@ -1,0 +1,113 @@
+"""Extract and split on generated dumps of DBpedia's shape, beside rdflib's Graph.parse.
+
+    python benchmarks/extraction.py FOLDER [--triples 19000000]
+
+The dumps are generated once and kept in FOLDER. Graph.parse reads the one that is a tenth the size.
+"""
+
+import argparse
+import bz2
+import json
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from common import hardware
+from transkg.report.tables import markdown
+
+BLOCK = 100_000  # lines in each bzip2 stream
+FACTS_PER_ENTITY, RELATIONS = 3.2, 660  # about as in English DBpedia
+GRAPH_PARSE = "import bz2, rdflib, sys; rdflib.Graph().parse(bz2.open(sys.argv[1]), format='nt')"
+
+
+def block(start, total):
+    """Lines grouped by subject, with a few hubs and a long tail among the objects."""
+    words = np.random.default_rng(0).integers(97, 123, (4096, 9), np.uint8)
+    words = [bytes(word[: 4 + n % 6]).decode().capitalize() for n, word in enumerate(words)]
+    random, entities = np.random.default_rng(start), int(total / FACTS_PER_ENTITY)
+
+    def resource(n):
+        return f"<http://dbpedia.org/resource/{words[n % 4096]}_{words[n * 7919 % 4093]}_{n >> 12}>"
+
+    heads = (np.arange(start, min(start + BLOCK, total)) / FACTS_PER_ENTITY).astype(int)
+    relations = (RELATIONS * random.random(len(heads)) ** 4).astype(int)
+    tails = (entities * random.random(len(heads)) ** 5).astype(int)
+    rows = zip(heads.tolist(), relations.tolist(), tails.tolist(), strict=True)
+    lines = [
+        f"{resource(h)} <http://dbpedia.org/ontology/{words[r].lower()}> {resource(t)} .\n"
+        for h, r, t in rows
+    ]
+    return bz2.compress("".join(lines).encode())
+
+
+def generate(folder, total):
+    path = folder / f"{total}.ttl.bz2"
+    if not path.exists():
+        with ProcessPoolExecutor() as pool:
+            path.write_bytes(
+                b"".join(pool.map(partial(block, total=total), range(0, total, BLOCK)))
+            )
+    return path
+
+
+def measure(folder, *arguments):
+    """Seconds, and the peak memory in GiB of the process and its workers together."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen([sys.executable, *arguments], cwd=folder)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(
+                peak, sum(each.memory_info().rss for each in [process, *process.children(True)])
+            )
+        time.sleep(0.05)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, arguments)
+    return time.perf_counter() - start, peak / 2**30
+
+
+def stages(folder, dump):
+    params = {
+        "datasets": ["dump"],
+        "models": ["transe"],
+        "sources": {"dump": {"triples": [dump.name]}},
+    }
+    (folder / "params.yaml").write_text(json.dumps(params))
+    stage = partial(measure, folder, "-c", "from transkg.cli import main; main()", "stage")
+    stage("configure")
+    return stage("extract", "dump"), stage("split", "dump")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--triples", default=19_000_000, type=int)
+    options = parser.parse_args()
+    folder, small, large = options.folder, options.triples // 10, options.triples
+    folder.mkdir(parents=True, exist_ok=True)
+    dumps = {size: generate(folder, size) for size in (small, large)}
+
+    results = {("rdflib Graph.parse", small): measure(folder, "-c", GRAPH_PARSE, dumps[small].name)}
+    for size, dump in dumps.items():
+        results["extract", size], results["split", size] = stages(folder, dump)
+    rows = [
+        [name, f"{size:,}", f"{seconds:.1f} s", f"{size / seconds:,.0f}", f"{memory:.2f} GiB"]
+        for (name, size), (seconds, memory) in results.items()
+    ]
+    both = {size: results["extract", size][0] + results["split", size][0] for size in dumps}
+    print(
+        f"{hardware()}\n\n{markdown(['Step', 'Triples', 'Time', 'Lines/s', 'Peak memory'], rows)}\n"
+    )
+    ratio = results["rdflib Graph.parse", small][0] / results["extract", small][0]
+    print(f"Speed-up over Graph.parse: {ratio:.1f}x")
+    print(f"Ten times the input costs {both[large] / both[small]:.1f} times the time.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,213 @@
+"""Real DVC in a temporary repository: each change re-runs what it affects, and nothing else."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+import transkg
+from helpers import town_facts
+
+ROOT = Path(__file__).parents[1]
+MODELS = ["transe", "transet"]
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.environment = os.environ | {
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "DVC_SITE_CACHE_DIR": str(folder.parent / "dvc-site-cache"),
+            **{f"GIT_{who}_NAME": "Test" for who in ("AUTHOR", "COMMITTER")},
+            **{f"GIT_{who}_EMAIL": "test@example.org" for who in ("AUTHOR", "COMMITTER")},
+        }
+
+    def call(self, *command, succeeds=True):
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout
+        return done.stdout
+
+    def ran(self, *command):
+        """The stages that a DVC command ran, apart from `configure`."""
+        return set(
+            re.findall(r"Running stage '(.+?)'", self.call("dvc", *command or ["repro"]))
+        ) - {"configure"}
+
+    def set(self, key, value):
+        yaml, (*sections, last) = YAML(), key.split(".")
+        params = section = yaml.load(self.folder / "params.yaml")
+        for name in sections:
+            section = section[name]
+        section[last] = value
+        yaml.dump(params, self.folder / "params.yaml")
+
+    def append(self, name, text):
+        with (self.folder / name).open("a", encoding="utf-8") as file:
+            file.write(text)
+
+    def read(self, name):
+        return json.loads((self.folder / name).read_bytes())
+
+
+def runs(dataset, *models):
+    return {f"{stage}@{dataset}-{model}" for stage in ("train", "evaluate") for model in models}
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained") / "a project"
+    shutil.copytree(
+        ROOT / "pipeline", folder / "pipeline", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for name in (
+        ".dvc/config",
+        ".dvc/.gitignore",
+        ".dvcignore",
+        ".gitignore",
+        "dvc.yaml",
+        "params.yaml",
+    ):
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    project = Project(folder)
+    (folder / "inputs").mkdir()
+    project.append(
+        "inputs/my facts.nt", "".join("<x:{}> <x:{}> <x:{}> .\n".format(*f) for f in town_facts())
+    )
+    project.append(
+        "inputs/schema.ttl", "<x:livesIn> <http://www.w3.org/2000/01/rdf-schema#range> <x:Town> ."
+    )
+    project.set(
+        "sources", {"mine": {"triples": ["inputs/my facts.nt"], "ontology": ["inputs/schema.ttl"]}}
+    )
+    project.set("datasets", ["mine"])
+    project.set("models", MODELS)
+    project.set("train.defaults", {"dim": 8, "epochs": 20})
+    project.call("git", "init", "-q")
+    project.call("git", "config", "user.name", "Test")
+    project.call("git", "config", "user.email", "test@example.org")
+    assert project.ran() == {"extract@mine", "split@mine", *runs("mine", *MODELS), "report"}
+    project.call("git", "add", ".")
+    project.call("git", "commit", "-qm", "Train")
+    return folder
+
+
+@pytest.fixture
+def project(trained, tmp_path):
+    return Project(shutil.copytree(trained, tmp_path / "a project"))
+
+
+def test_no_change_reruns_nothing_and_the_outputs_are_as_promised(project):
+    assert project.ran() == set()
+    assert project.call("git", "status", "--porcelain") == ""
+    assert {"dvc.lock", "metrics/mine/transet.json"} <= set(
+        project.call("git", "ls-files").splitlines()
+    )
+    assert project.call("dvc", "config", "core.analytics").strip() == "false"
+    assert project.call("dvc", "config", "core.check_update").strip() == "false"
+
+    metrics, data = (
+        project.read("metrics/mine/transet.json"),
+        project.read("metrics/mine/data.json"),
+    )
+    assert list(metrics["filtered"]) == ["mr", "mrr", "hits_at_1", "hits_at_3", "hits_at_10"]
+    assert set(metrics["valid"]) == {"mrr", "accuracy"}
+    assert data["triples"] == data["train"] + data["valid"] + data["test"] == len(town_facts())
+    assert (
+        len((project.folder / "data/mine/split/test.tsv").read_text().splitlines()) == data["test"]
+    )
+    assert (
+        f"{metrics['filtered']['mrr']:.3f}" in (project.folder / "reports/results.md").read_text()
+    )
+    assert "x:town0" in transkg.load(project.folder / "models/mine/transet").entities
+    project.call("dvc", "plots", "show")
+    assert "mine-transet" in (project.folder / "dvc_plots/index.html").read_text()
+
+
+def test_rho_reruns_transet_alone_and_its_old_value_reruns_nothing(project):
+    before = project.read("metrics/mine/transet.json")
+    assert project.ran("exp", "run", "-S", "rho=0.5") == {*runs("mine", "transet"), "report"}
+    assert list(json.loads(project.call("dvc", "metrics", "diff", "--json"))) == [
+        "metrics/mine/transet.json"
+    ]
+    assert list(json.loads(project.call("dvc", "params", "diff", "--json"))["params.yaml"]) == [
+        "rho"
+    ]
+    assert project.ran("exp", "run", "-S", "rho=0.3") == set()
+    assert project.read("metrics/mine/transet.json") == before
+
+
+def test_a_temporary_experiment_runs_its_own_copy_of_the_code(project):
+    project.append("pipeline/transkg/models/transet.py", "print('the snapshot')\n")
+    output = project.call("dvc", "exp", "run", "--temp", "-n", "half", "-S", "rho=0.5")
+    assert "the snapshot" in output
+    assert "Running stage 'train@mine-transe'" not in output
+    changed = json.loads(project.call("dvc", "metrics", "diff", "HEAD", "half", "--json"))
+    assert list(changed) == ["metrics/mine/transet.json"]
+
+
+def test_a_models_setting_or_source_reruns_that_model(project):
+    project.set("train.models.transe", {"lr": 1e-05})
+    assert project.ran() == {*runs("mine", "transe"), "report"}
+    weights = (project.folder / "models/mine/transe/weights.safetensors").read_bytes()
+    project.append("pipeline/transkg/models/transe.py", "# a remark\n")
+    assert project.ran() == runs("mine", "transe")
+    assert (project.folder / "models/mine/transe/weights.safetensors").read_bytes() == weights
+
+
+def test_an_evaluation_setting_reruns_evaluation_only(project):
+    project.set("evaluate.hits_at", [5, 10])
+    assert project.ran() == {"evaluate@mine-transe", "evaluate@mine-transet", "report"}
+    assert "hits_at_5" in project.read("metrics/mine/transe.json")["filtered"]
+
+
+def test_a_new_model_runs_alone_and_a_dropped_one_leaves_the_report(project):
+    project.set("train.models.l1", {"model": "transet", "norm": 1})
+    project.set("models", ["transet", "l1"])
+    assert project.ran() == {*runs("mine", "l1"), "report"}
+    assert "transe " not in (project.folder / "reports/results.md").read_text()
+
+
+def test_a_new_dataset_or_a_changed_input_reruns_that_dataset(project):
+    project.set("models", ["transe"])
+    project.set("sources.ready", {"splits": "inputs/ready"})
+    shutil.copytree(project.folder / "data/mine/split", project.folder / "inputs/ready")
+    project.set("datasets", ["mine", "ready"])
+    everything = {"extract@ready", "split@ready", *runs("ready", "transe"), "report"}
+    assert project.ran() == everything
+    project.append("inputs/ready/train.tsv", "x:town0\tx:twin\tx:town1\n")
+    assert project.ran() == everything
+
+
+def test_a_split_setting_reruns_from_the_split_onward(project):
+    project.set("split.seed", 1)
+    assert project.ran() == {"split@mine", *runs("mine", *MODELS), "report"}
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("rho", "high", "rho must be a number from 0 to 1"),
+        ("sources.mine.triples", ["gone.nt"], "gone.nt does not exist"),
+    ],
+)
+def test_a_wrong_setting_stops_in_configure(project, key, value, message):
+    project.set(key, value)
+    output = project.call("dvc", "repro", succeeds=False)
+    assert message in output
+    assert "failed to reproduce 'configure'" in output
+    assert "Traceback" not in output
+    assert (project.folder / "models/mine/transet/weights.safetensors").exists()

@@ -1,0 +1,134 @@
+import re
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from transkg.errors import InputError
+from transkg.settings.catalogue import MODELS, in_use
+from transkg.settings.data import BUILT_IN
+from transkg.settings.params import read_params, resolve
+from transkg.settings.run import RunSettings
+
+ROOT = Path(__file__).parents[1]
+
+
+def params(text=""):
+    return resolve(
+        {"datasets": ["geo"], "models": ["transet"]} | (YAML(typ="safe").load(text) or {})
+    )
+
+
+def test_the_later_layer_wins_and_auto_restores_the_default():
+    runs = params("""
+        datasets: [geo, umls]
+        models: [transe, l1]
+        train:
+          defaults: {dim: 10, lr: "1e-05", margin: 9}
+          models: {l1: {model: transet, norm: 1, dim: 20, margin: auto}, transe: }
+          datasets: {umls: {l1: {dim: 30}}}
+    """).runs
+    assert [runs[key].dim for key in (("umls", "transe"), ("geo", "l1"), ("umls", "l1"))] == [
+        10,
+        20,
+        30,
+    ]
+    variant = runs["geo", "l1"]
+    assert (variant.model, variant.lr, variant.sampler) == ("transet", 1e-5, "typed")
+    assert (
+        variant.margin == params("train: {defaults: {norm: 1}}").runs["geo", "transet"].margin != 9
+    )
+
+
+def test_rho_reaches_only_the_runs_whose_sampler_uses_it():
+    runs = params(f"""
+        models: [{", ".join(MODELS)}, soft, plain, typed]
+        train:
+          models:
+            soft: {{model: transet, recipe: softmax}}
+            plain: {{model: transet, sampler: bernoulli}}
+            typed: {{model: transe, sampler: typed}}
+    """).runs
+    assert [name for (_, name), run in runs.items() if "rho" in in_use(run)] == ["transet", "typed"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("rho: high", "rho must be a number from 0 to 1, got 'high'"),
+        ("rho: 1.5", "rho must be a number from 0 to 1"),
+        ("rho: true", "rho must be a number"),
+        ("rh0: 0.5", "unknown setting 'rh0'. Did you mean rho?"),
+        ("device: gpu", "device must be auto, cpu, cuda or cuda:N"),
+        ("datasets: geo", "datasets must be a list"),
+        ("datasets: [fb15]", "datasets: unknown dataset 'fb15'. Did you mean fb15k?"),
+        ("models: [transe, transe]", "transe is listed twice"),
+        ("models: [TransE]", "models: unknown model 'TransE'"),
+        ("split: {valid: 0.5, test: 0.5}", "split.valid and split.test must add up"),
+        ("split: {test: 0}", "split.test must be a share above 0"),
+        ("split: 0.1", "split must hold `key: value` pairs"),
+        ("evaluate: {hits_at: [0]}", "evaluate.hits_at must be a list of whole numbers"),
+        (
+            "train: {lr: 0.1}",
+            "train.lr: unknown setting 'lr'. Accepted: defaults, models, datasets",
+        ),
+        ("train: {defaults: {lr: fast}}", "train.defaults.lr must be a number above 0, got 'fast'"),
+        ("train: {defaults: {lr: .nan}}", "train.defaults.lr must be a number"),
+        ("train: {defaults: {dim: 1.5}}", "train.defaults.dim must be a whole number"),
+        ("train: {defaults: {lrr: auto}}", "train.defaults.lrr: unknown setting"),
+        (
+            "train: {defaults: {sampler: bern}}",
+            "train.defaults.sampler must be 'uniform', 'bernoulli'",
+        ),
+        ("train: {defaults: {rho: 0.5}}", "train.defaults.rho: set `rho` at the top level"),
+        ("train: {models: {transh: {norm: 3}}}", "train.models.transh.norm must be 1 or 2"),
+        (
+            "train: {models: {transe: {slack: 1}}}",
+            "train.models.transe.slack: not a setting of transe",
+        ),
+        ("train: {models: {transt: {}}}", "train.models.transt: unknown model"),
+        ("train: {models: {a b: {model: transe}}}", "train.models.a b: a run's name must be"),
+        ("train: {models: {data: {model: transe}}}", "cannot be 'data'"),
+        ("train: {datasets: {goe: {}}}", "train.datasets.goe: unknown dataset"),
+        ("train: {datasets: {umls: {lr: 1}}}", "train.datasets.umls.lr: unknown model"),
+        ("train: {defaults: {recipe: softmax, norm: 1}}", "softmax needs `norm: 2`"),
+        ("train: {defaults: {recipe: softmax, sampler: typed}}", "softmax shares them"),
+        ("train: {defaults: {negatives: 8}}", "the margin recipe has one per fact"),
+        (
+            "{models: [transr], train: {defaults: {recipe: softmax}}}",
+            "the run transr on geo: recipe: softmax",
+        ),
+        ("{models: [complex], train: {defaults: {neighbourhood: scoring}}}", "complex has none"),
+        ("sources: {mine: {ontology: [a.owl]}}", "sources.mine must have either `triples`"),
+        ("sources: {mine: {file: a.nt}}", "sources.mine.file: unknown setting"),
+        ("sources: {../up: {triples: [a.nt]}}", "a dataset's name must be"),
+        ("sources: {geo: {triples: [a.nt]}}", "a built-in dataset has that name"),
+        ("sample: {fb15k: {entities: 10}}", "comes split cannot be sampled"),
+    ],
+)
+def test_a_wrong_setting_is_refused_with_its_key_and_what_it_accepts(text, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        params(text)
+
+
+def test_dbpedia_is_sampled_unless_all_is_asked_for():
+    assert params().samples["dbpedia"].triples == 600_000
+    assert params("sample: {dbpedia: all}").samples == {}
+
+
+def test_broken_yaml_and_repeated_keys_name_the_line(tmp_path):
+    for text in ("rho: 0.3\nrho: 0.5\n", "rho: 0.3\nmodels: [a"):
+        (tmp_path / "params.yaml").write_text(text)
+        with pytest.raises(InputError, match="line 2"):
+            read_params(tmp_path / "params.yaml")
+
+
+def test_the_shipped_params_serve_every_model_on_every_dataset():
+    values = YAML(typ="safe").load(ROOT / "params.yaml")
+    runs = resolve(values | {"datasets": list(BUILT_IN), "models": list(MODELS)}).runs
+    assert len(runs) == len(BUILT_IN) * len(MODELS)
+
+
+def test_the_manual_lists_every_setting():
+    manual = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    assert [key for key in RunSettings.model_fields if f"`{key}`" not in manual] == []
