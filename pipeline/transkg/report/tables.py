@@ -36,7 +36,7 @@ def results_table(runs: Runs) -> str:
         if plain := metrics.get("without_neighbourhood"):
             rows.append(
                 [
-                    f"{name} without ω",
+                    f"{name}, no neighbourhood",
                     *(_figure(plain, k) for k in figures.values()),
                     *[""] * len(rest),
                 ]
