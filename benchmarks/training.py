@@ -20,6 +20,7 @@ from pykeen.training import SLCWATrainingLoop, TrainingCallback
 from pykeen.triples import CoreTriplesFactory
 
 from common import hardware, timed
+from transkg.devices import pick_device
 from transkg.evaluation.ranking import rank
 from transkg.models import model_class
 from transkg.models.index import FactIndex
@@ -108,7 +109,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dataset", default="fb15k", choices=sorted(set(READERS) - {"dbpedia"}))
     parser.add_argument("--epochs", default=200, type=int)
-    parser.add_argument("--device", default="cpu", type=torch.device)
+    parser.add_argument("--device", default="cpu", type=pick_device)
     options = parser.parse_args()
     logging.getLogger("pykeen").setLevel(logging.ERROR)
 

@@ -116,7 +116,7 @@ def test_the_data_report_finds_leaks_lookalikes_and_clashes():
     builder.add_types(["p0", "p1", "b0", "b1"], ["Singer", "Agent", "Band", "Band"])
     for child, parent in [("Singer", "Person"), ("Person", "Agent"), ("Band", "Agent")]:
         builder.schema.add(child, SUBCLASS, parent)
-    report = profile(split(builder.build(), SplitSettings()), labelled=False)
+    report = profile(split(builder.build(), SplitSettings()), labelled=set())
 
     counts = {
         "triples": 20,

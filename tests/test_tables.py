@@ -164,7 +164,7 @@ def test_the_tables_that_split_writes_read_back_the_same(tmp_path):
         )
     )
     (tmp_path / "out").mkdir()
-    write_tables(graph, tmp_path / "out", labelled=True)
+    write_tables(graph, tmp_path / "out", labelled={"valid"})
     again, _ = read(splits=tmp_path / "out")
     assert all(labelled(again, part) == labelled(graph, part) for part in (*SPLITS, "valid_false"))
 

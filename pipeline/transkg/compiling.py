@@ -8,10 +8,11 @@ import torch
 from transkg.progress import notice
 
 # Inductor options. Recompute what a loop needs twice, instead of writing it to memory.
-FUSED = {
+FUSED: dict[str, Any] = {
     "realize_reads_threshold": 100,
     "realize_acc_reads_threshold": 1000,
     "realize_opcount_threshold": 1000,
+    "cpp.enable_floating_point_contract_flag": "fast",  # fused multiply-add
 }
 # Add to a row in a fixed order and without atomics, so that runs agree to the byte.
 SERIAL = {"cpp.threads": 1}

@@ -9,8 +9,8 @@ from transkg.graph.graph import SPLITS, Graph
 ROWS_AT_ONCE = 2**18
 
 
-def write_tables(graph: Graph, folder: Path, labelled: bool) -> None:
-    """A dataset's own false facts stay in its tables, marked -1. Generated ones get files apart."""
+def write_tables(graph: Graph, folder: Path, labelled: set[str]) -> None:
+    """The false facts of `labelled` splits stay in their tables, marked -1. Others get files apart."""
     entities, relations = np.array(graph.entities, object), np.array(graph.relations, object)
 
     def write(name: str, *sections: tuple[np.ndarray, str]) -> None:
@@ -23,7 +23,7 @@ def write_tables(graph: Graph, folder: Path, labelled: bool) -> None:
 
     for name in SPLITS:
         true, false = graph.parts[name], graph.parts.get(f"{name}_false")
-        if false is not None and labelled:
+        if false is not None and name in labelled:
             write(name, (true, "\t1"), (false, "\t-1"))
         else:
             write(name, (true, ""))

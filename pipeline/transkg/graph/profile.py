@@ -12,8 +12,8 @@ TWIN_SHARE, TWIN_PAIRS = 0.8, 5  # what two relations must share, of the larger 
 LISTED = 20
 
 
-def profile(graph: Graph, labelled: bool) -> dict[str, Any]:
-    """`labelled` says that the false facts came with the dataset, and so count among its rows."""
+def profile(graph: Graph, labelled: set[str]) -> dict[str, Any]:
+    """The false facts of `labelled` splits came with the dataset, and so count among its rows."""
     facts, test = graph.distinct(graph.known), graph.parts["test"]
     false = {name: len(graph.parts.get(f"{name}_false", ())) for name in SPLITS}
     slots = graph.slots[facts[:, 1]] > 0
@@ -22,9 +22,9 @@ def profile(graph: Graph, labelled: bool) -> dict[str, Any]:
         "entities": len(graph.entities),
         "relations": len(graph.relations),
         "types": len(np.unique(graph.slots)) if graph.slots.any() else 0,
-        **{name: len(graph.parts[name]) + labelled * false[name] for name in SPLITS},
+        **{name: len(graph.parts[name]) + (name in labelled) * false[name] for name in SPLITS},
         "false_facts": {
-            "origin": "labelled" if labelled else "generated",
+            "origin": "labelled" if "test" in labelled else "generated",
             "valid": false["valid"],
             "test": false["test"],
         },

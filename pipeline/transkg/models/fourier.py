@@ -24,9 +24,9 @@ def _paired(half: Tensor) -> Tensor:
     return (torch.arange(half.shape[-1], device=half.device) > 0).to(half.dtype)
 
 
-def multiply(x: Tensor, multiplier: Tensor) -> tuple[Tensor, Tensor]:
-    """The product, frequency by frequency. Its halves stay apart, which compiles to one loop."""
-    (x_real, x_imag), (real, imag) = x.chunk(2, -1), multiplier.chunk(2, -1)
+def multiply(x: Tensor, real: Tensor, imag: Tensor) -> tuple[Tensor, Tensor]:
+    """x times a multiplier, frequency by frequency. Halves kept apart compile to one loop."""
+    x_real, x_imag = x.chunk(2, -1)
     paired = _paired(real)
     cross = paired * imag
     return real * x_real - cross * x_imag, cross * x_real + (

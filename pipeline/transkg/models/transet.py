@@ -36,23 +36,36 @@ class TransET(Translation):
         kernels = {name: Place("kernel", slots[relations, side]) for side, name in SLOTS.items()}
         return super().places(relations) | kernels
 
+    def prepare(self, rows: Rows, relations: Tensor) -> Rows:
+        # Halved once, and not at each use: every halving costs the gradient a copy.
+        for name in ("shift", *SLOTS.values()):
+            real, imag = rows[name].chunk(2, -1)
+            rows = rows | {f"{name}_real": real, f"{name}_imag": imag}
+        return rows
+
+    def _correlate(self, entity: Tensor, relation: Rows, side: int) -> tuple[Tensor, Tensor]:
+        return fourier.multiply(
+            entity, relation[f"{SLOTS[side]}_real"], relation[f"{SLOTS[side]}_imag"]
+        )
+
+    def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
+        return torch.cat(self._correlate(entity, relation, side), -1)
+
     def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
         return super().embed(entity, relation, side) @ self.weights["basis"]
 
     def formula(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
         if self.settings.norm == 1:  # L1 needs the paper's basis; L2 is the same in any
             return super().formula(head, relation, tail)
-        heads = fourier.multiply(head, relation["domain"])
-        tails = fourier.multiply(tail, relation["range"])
-        shifts = relation["shift"].chunk(2, -1)
-        real, imag = (h + r - t for h, r, t in zip(heads, shifts, tails, strict=True))
+        heads, tails = self._correlate(head, relation, HEAD), self._correlate(tail, relation, TAIL)
+        real = heads[0] + relation["shift_real"] - tails[0]
+        imag = heads[1] + relation["shift_imag"] - tails[1]
         return root((real * real + imag * imag).sum(-1))
 
-    def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        return torch.cat(fourier.multiply(entity, relation[SLOTS[side]]), -1)
-
     def pull_back(self, point: Tensor, relation: Rows, side: int) -> Tensor:
-        return torch.cat(fourier.multiply(point, fourier.conjugate(relation[SLOTS[side]])), -1)
+        return torch.cat(
+            fourier.multiply(point, *fourier.conjugate(relation[SLOTS[side]]).chunk(2, -1)), -1
+        )
 
     def squares(self, entities: Tensor) -> Tensor:
         return fourier.energy(entities)

@@ -18,54 +18,39 @@ class Entry:
     factorised: bool = (
         True  # whether it is a matrix product with the candidates (if L2, for a distance)
     )
-    by_recipe: dict[str, Values] = field(default_factory=dict)  # more defaults
 
 
-SOFTMAX = {"recipe": "softmax"}
+SOFTMAX, ADVERSARIAL, L1 = {"recipe": "softmax"}, {"recipe": "adversarial"}, {"norm": 1}
 
+# fmt: off
 MODELS = {
-    "popularity": Entry("count"),
-    "transe": Entry("distance", ("norm",)),
-    "transh": Entry("distance", ("norm",)),
-    "transr": Entry("distance", ("norm", "relation_dim"), factorised=False),
-    "transd": Entry("distance", ("norm",)),
-    "transet": Entry("distance", ("norm", "slot_types", "type_rate"), {"sampler": "typed"}),
-    "transrft": Entry(
-        "distance", ("norm", "slack"), {"norm": 1, "neighbourhood": "scoring"}, factorised=False
-    ),
-    "tkrl": Entry(
-        "distance",
-        ("norm", "encoder", "levels", "eta"),
-        {"sampler": "typed_by_size"},
-        factorised=False,
-    ),
-    "krear": Entry("distance", ("norm", "attribute_values", "correlation"), factorised=False),
+    "popularity":   Entry("count"),
+    "transe":       Entry("distance", ("norm",)),
+    "transh":       Entry("distance", ("norm",)),
+    "transr":       Entry("distance", ("norm", "relation_dim"), factorised=False),
+    "transd":       Entry("distance", ("norm",)),
+    "transet":      Entry("distance", ("norm", "slot_types", "type_rate"), {"sampler": "typed"}),
+    "transrft":     Entry("distance", ("norm", "slack"), L1 | {"neighbourhood": "scoring"}, factorised=False),
+    "tkrl":         Entry("distance", ("norm", "encoder", "levels", "eta"), {"sampler": "typed_by_size"},
+                          factorised=False),
+    "krear":        Entry("distance", ("norm", "attribute_values", "correlation"), factorised=False),
     "unstructured": Entry("distance", ("norm",)),
-    "se": Entry("distance", ("norm",), {"norm": 1}, factorised=False),
-    "sme_linear": Entry("product", (), SOFTMAX),
+    "se":           Entry("distance", ("norm",), L1 | ADVERSARIAL, factorised=False),
+    "sme_linear":   Entry("product", (), SOFTMAX),
     "sme_bilinear": Entry("product", ("relation_dim",), SOFTMAX),
-    "lfm": Entry("product", ("factors", "mixture_limit"), SOFTMAX),
-    "ntn": Entry("product", ("slices",), factorised=False),
-    "distmult": Entry("product", (), SOFTMAX),
-    "complex": Entry("product", (), SOFTMAX | {"reverse": True}),
-    "rotate": Entry("distance", ("norm",), {"norm": 1, "recipe": "adversarial"}),
+    "lfm":          Entry("product", ("factors", "mixture_limit"), SOFTMAX),
+    "ntn":          Entry("product", ("slices",), ADVERSARIAL, factorised=False),
+    "distmult":     Entry("product", (), SOFTMAX),
+    "complex":      Entry("product", (), SOFTMAX | {"reverse": True}),
+    "rotate":       Entry("distance", ("norm",), L1 | ADVERSARIAL),
 }
+# fmt: on
 
 # Defaults by recipe, then by the scale of the score: an L1 distance is about √dim times an L2.
 RECIPES: dict[str, Values] = {
     "margin": {},
-    "adversarial": {
-        "optimiser": "adagrad",
-        "negatives": 8,
-        "epochs": 100,
-        "check_every": 5,
-    },
-    "softmax": {
-        "optimiser": "adagrad",
-        "negatives": 256,
-        "epochs": 60,
-        "check_every": 3,
-    },
+    "adversarial": {"optimiser": "adagrad", "negatives": 4, "epochs": 100, "check_every": 5},
+    "softmax": {"optimiser": "adagrad", "negatives": 256, "epochs": 60, "check_every": 3},
 }
 SCALES: dict[str, dict[str, Values]] = {
     "margin": {
@@ -74,13 +59,13 @@ SCALES: dict[str, dict[str, Values]] = {
         "product": {"lr": 0.1, "margin": 0.5},
     },
     "adversarial": {
-        "L1": {"lr": 0.1, "margin": 12.0},
+        "L1": {"lr": 0.1, "margin": 9.0},
         "L2": {"lr": 0.3, "margin": 6.0},
         "product": {"lr": 0.1, "margin": 0.0},
     },
     "softmax": {
-        "L2": {"lr": 0.1, "temperature": 4.0, "n3": 0.01},
-        "product": {"lr": 0.1, "n3": 0.01},
+        "L2": {"lr": 0.1, "temperature": 6.0, "n3": 0.02},
+        "product": {"lr": 0.1, "n3": 0.02},
     },
 }
 
@@ -117,7 +102,7 @@ def run_settings(values: Values) -> RunSettings:
     _refuse_nonsense(basis, model, given)
     scale = f"L{basis.norm}" if model.score == "distance" else model.score
     defaults = RECIPES[basis.recipe] | SCALES[basis.recipe][scale] | model.defaults
-    return RunSettings.parse(defaults | model.by_recipe.get(basis.recipe, {}) | given)
+    return RunSettings.parse(defaults | given)
 
 
 def _refuse_nonsense(settings: RunSettings, model: Entry, given: Values) -> None:

@@ -24,7 +24,8 @@ from transkg.settings.run import RunSettings
 # Names become folders and words of a command line.
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 RESERVED = {"dataset": "settings", "run": "data"}  # data/settings/, metrics/DATASET/data.json
-TOP_LEVEL_ONLY = ("rho", "device")
+TOP_LEVEL_ONLY = {"rho", "device"}
+TUNED_FOR = ("db100k",)  # benchmarks that have settings in params.yaml, but that users must bring
 
 
 class TopLevel(Settings):
@@ -123,46 +124,45 @@ def _samples(
 def _runs(top: TopLevel, datasets: list[str]) -> dict[tuple[str, str], RunSettings]:
     """Every layer is checked, in use or not, so that a slip shows before it matters."""
     layers = TrainLayers.parse(top.train, "train")
+    if "model" in mapping(layers.defaults, "train.defaults"):
+        raise InputError("train.defaults.model: name a run's model under train.models")
     shared = {"rho": top.rho, "seed": top.seed, "device": top.device}
     shared |= _layer(layers.defaults, "train.defaults")
 
-    by_run: dict[str, Values] = {name: {"model": name} for name in MODELS}
-    for name, values in mapping(layers.models, "train.models").items():
-        where = f"train.models.{name}"
-        _check_name(name, where, "run")
-        values = dict(mapping(values, where))
-        place = f"{where}.model" if "model" in values else where
-        entry(model := values.pop("model", name), place)
-        by_run[name] = _layer(values, where, model) | {"model": model}
-    _check_list(top.models, "models", "model", list(by_run))
-
-    by_pair: dict[tuple[str, str], Values] = {}
+    everywhere = _over({name: {"model": name} for name in MODELS}, layers.models, "train.models")
+    by_dataset = dict.fromkeys([*datasets, *TUNED_FOR], everywhere)
     for dataset, runs in mapping(layers.datasets, "train.datasets").items():
-        if dataset not in datasets:
+        if dataset not in by_dataset:
             raise unknown("dataset", f"train.datasets.{dataset}", str(dataset), datasets)
-        for name, values in mapping(runs, f"train.datasets.{dataset}").items():
-            where = f"train.datasets.{dataset}.{name}"
-            if name not in by_run:
-                raise unknown("model", where, str(name), list(by_run))
-            by_pair[dataset, name] = _layer(values, where, by_run[name]["model"])
+        by_dataset[dataset] = _over(everywhere, runs, f"train.datasets.{dataset}")
 
-    def settings(dataset: str, name: str) -> RunSettings:
-        try:
-            return run_settings(shared | by_run[name] | by_pair.get((dataset, name), {}))
-        except InputError as error:
-            raise InputError(f"the run {name} on {dataset}: {error}") from None
+    resolved = {}
+    for dataset in top.datasets:
+        _check_list(top.models, "models", "model", list(by_dataset[dataset]))
+        for name in top.models:
+            try:
+                resolved[dataset, name] = run_settings(shared | by_dataset[dataset][name])
+            except InputError as error:
+                raise InputError(f"the run {name} on {dataset}: {error}") from None
+    return resolved
 
-    return {
-        (dataset, name): settings(dataset, name) for dataset in top.datasets for name in top.models
-    }
+
+def _over(earlier: dict[str, Values], section: Any, where: str) -> dict[str, Values]:
+    """Each run's settings, with a section's layer on top. A layer that names a model adds a run."""
+    runs = dict(earlier)
+    for name, layer in mapping(section, where).items():
+        place, below = f"{where}.{name}", earlier.get(name, {"model": name})
+        _check_name(name, place, "run")
+        layer = dict(mapping(layer, place))
+        key = f"{place}.model" if "model" in layer else place
+        entry(model := layer.pop("model", below["model"]), key)
+        runs[name] = below | _layer(layer, place, model) | {"model": model}
+    return runs
 
 
 def _layer(values: Any, where: str, model: str | None = None) -> Values:
-    for key in mapping(values, where):
-        if key in TOP_LEVEL_ONLY:
-            raise InputError(f"{where}.{key}: set `{key}` at the top level, and nowhere else")
-        if key == "model":
-            raise InputError(f"{where}.model: name a run's model under train.models")
+    for key in TOP_LEVEL_ONLY & mapping(values, where).keys():
+        raise InputError(f"{where}.{key}: set `{key}` at the top level, and nowhere else")
     return check_layer(values, where, model)
 
 

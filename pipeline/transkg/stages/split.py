@@ -2,7 +2,7 @@
 
 from transkg.errors import InputError
 from transkg.graph.export import write_tables
-from transkg.graph.graph import Graph
+from transkg.graph.graph import SPLITS, Graph
 from transkg.graph.profile import profile
 from transkg.graph.sample import dense_sample
 from transkg.graph.split import split
@@ -14,7 +14,7 @@ def run(dataset: str) -> None:
     settings = layout.read_json(layout.settings_file(dataset, "split"))
     notes = layout.read_json(layout.extract_folder(dataset) / "notes.json")
     graph = Graph.load(layout.extract_folder(dataset))
-    labelled = "test_false" in graph.parts
+    labelled = {name for name in SPLITS if f"{name}_false" in graph.parts}
     try:
         if settings["sample"]:
             notes["sampled_from"] = {

@@ -18,7 +18,7 @@ class MarginRecipe(PairRecipe):
         super().__init__(model)
         if model.device.type == "cpu" and not model.grouped:
             self._screen = Compiled(self.screen, FUSED) if self.compiled else self.screen
-            self._update = Compiled(self.update, SERIAL) if self.compiled else self.update
+            self._update = Compiled(self.update, FUSED | SERIAL) if self.compiled else self.update
             self.step = self.step_on_violators
 
     def batches(self, epoch: int) -> Iterable[Batch]:
