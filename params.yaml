@@ -7,7 +7,7 @@ device: auto  # or cpu, cuda, cuda:1
 
 # Built in: geo dbpedia dbpedia98k fb15k fb15k237 wn18 wn18rr wn11 fb13 umls
 datasets: [geo]
-models: [popularity, transe, transh, transet, transrft]
+models: [popularity, transe, transh, transr, transd, transet, transrft]
 
 # Your own graphs, to name in `datasets`. For example:
 #   mine:  {triples: [inputs/facts.nt.bz2], ontology: [inputs/schema.owl], types: [inputs/types.nt]}
@@ -35,9 +35,24 @@ train:  # the later layer wins; `auto` is the model's own default
   models:           # by run; a variant is, for example, transet_l1: {model: transet, norm: 1}
     transe: {}
     transh: {}
+    transr: {}
+    transd: {}
     transet: {}
     transrft: {}
-  datasets: {}      # by dataset, then run
+  datasets:         # by dataset, then run; chosen on valid
+    fb15k:
+      transet: {recipe: softmax, lr: 0.07, temperature: 8, n3: 0.005, negatives: 512, epochs: 30}
+      transet_margin: {model: transet, lr: 0.05, margin: 0.35, type_rate: 0.02, epochs: 800, check_every: 40}
+      transrft: {lr: 0.003, shared_rows: sum, epochs: 400, check_every: 50}
+    wn18:
+      transrft: {lr: 0.01, margin: 4, epochs: 600, check_every: 100}
+    wn11:
+      transrft: {stop_on: accuracy, sampler: bernoulli, lr: 0.005, margin: 10, epochs: 800, check_every: 50}
+    fb13:
+      transrft: {stop_on: accuracy, recipe: adversarial, sampler: typed_bernoulli, slot_types: inferred,
+                 margin: 12, temperature: 0.1, epochs: 40, check_every: 2}
+    db100k:         # for a `sources` entry of that name
+      transet: {recipe: softmax, temperature: 5, n3: 0.05, negatives: 768, epochs: 24}
 
 evaluate:
   hits_at: [1, 3, 10]
