@@ -215,7 +215,7 @@ def test_test_facts_inform_nothing():
 
 @pytest.mark.parametrize("stop_on", ["mrr", "accuracy"])
 def test_early_stopping_slows_down_then_keeps_the_best_epoch(stop_on):
-    model, history = trained(stop_on=stop_on, check_every=2, patience=3, epochs=500)
+    model, history = trained(stop_on=stop_on, check_every=2, patience=3, min_gain=0, epochs=500)
     checks = [epoch for epoch in history if epoch.valid is not None]
     best = max(checks, key=lambda epoch: epoch.valid)
     assert len(history) == best.epoch + 3 * 2 < 500

@@ -10,7 +10,7 @@ from torch import Tensor
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.algebra import cubes, into_ball, products, random_directions
 from transkg.models.base import Model, Rows, Scan, Weights
-from transkg.models.scans import GridScan, ProductScan
+from transkg.models.scans import EuclideanScan, GridScan, ProductScan
 
 Limits = dict[str, Callable[[Tensor], Tensor]]
 
@@ -87,6 +87,11 @@ class Embedding(Model):
     def factorised(self) -> bool:
         return False
 
+    @property
+    def euclidean(self) -> bool:
+        """Whether `compare` is the plain L2 distance."""
+        return False
+
     def features(self, entities: Tensor) -> Tensor:
         raise NotImplementedError
 
@@ -98,6 +103,8 @@ class Embedding(Model):
         return products(query, features)
 
     # What follows from those.
+
+    _asked = 0
 
     @property
     def sided(self) -> bool:
@@ -140,4 +147,7 @@ class Embedding(Model):
         return distances
 
     def scanner(self, questions: int) -> Scan:
-        return ProductScan(self) if self.factorised else GridScan(self, questions)
+        if self.factorised:
+            return ProductScan(self)
+        self._asked += questions  # many small scans, as in early stopping, also repay compiling
+        return EuclideanScan(self) if self.euclidean else GridScan(self, self._asked)

@@ -38,6 +38,10 @@ class Translation(Embedding):
     def factorised(self) -> bool:
         return self.settings.norm == 2
 
+    @property
+    def euclidean(self) -> bool:
+        return self.settings.norm == 2
+
     def pull_back(self, point: Tensor, relation: Rows, side: int) -> Tensor:
         """Pᵀq. Unless a member says otherwise, P is symmetric."""
         return self.project(point, relation, side)

@@ -16,7 +16,7 @@ UNIT = ("normal", "direction")
 
 class TransRFT(Translation):
     relation_tables = ("shift", *UNIT)
-    factorised = False  # the clamp is not linear in the candidate
+    factorised = euclidean = False  # the clamp is not linear in the candidate
 
     def limits(self) -> Limits:
         return dict.fromkeys(UNIT, onto_sphere)

@@ -47,6 +47,7 @@ class RunSettings(Settings):
 
     epochs: PositiveCount = 500
     patience: Count = 3
+    min_gain: NonNegative = 0.002
     lr_decay: Share = 0.5
     stop_on: Literal["mrr", "accuracy"] = "mrr"
     check_every: PositiveCount = 20

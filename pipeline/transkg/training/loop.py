@@ -84,14 +84,17 @@ def descend(model: Embedding, validator: Validator | None) -> list[Epoch]:
 
             if score is None:
                 continue
+            stalls = 0 if score > best + settings.min_gain else stalls + 1
             if score > best:
-                best, stalls = score, 0
-                best_weights = {name: table.clone() for name, table in model.weights.items()}
-            elif (stalls := stalls + 1) < settings.patience:
+                best, best_weights = (
+                    score,
+                    {name: table.clone() for name, table in model.weights.items()},
+                )
+            if stalls == settings.patience:
+                break
+            if stalls:
                 lr *= settings.lr_decay
                 recipe.lr.fill_(lr)
-            else:
-                break
     model.weights |= best_weights
     return history
 
