@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from transkg.graph.graph import HEAD, TAIL, Graph
+from transkg.graph.graph import HEAD, TAIL, Graph, among
 
 CATEGORIES = ("1-1", "1-N", "N-1", "N-N")
 
@@ -26,31 +26,27 @@ def categories(graph: Graph) -> np.ndarray:
 
 
 def overlaps(graph: Graph, facts: np.ndarray) -> tuple[sparse.coo_array, np.ndarray]:
-    """How many entity pairs of the facts each two relations share, and each relation's size.
+    """How many entity pairs each two relations share among distinct facts, and each one's size.
 
     Column n + R stands for relation n reversed. A relation is not set against itself.
     """
-    heads, relations, tails = graph.distinct(facts).T
     count, entities = len(graph.relations), np.int64(len(graph.entities))
-    forward = heads * entities + tails
-    order = np.argsort(forward)
-    forward, owners = forward[order], relations[order]
-    first = np.diff(forward, prepend=-1) != 0
-    pairs = forward[first]
-
-    def incidence(rows: np.ndarray, columns: np.ndarray) -> sparse.csr_array:
-        return sparse.csr_array(
-            (np.ones(len(rows), np.int32), (rows, columns)), (len(pairs), count)
-        )
-
-    holds = incidence(np.cumsum(first) - 1, owners)
-    backward = tails * entities + heads
-    order = np.argsort(backward)
-    places = np.searchsorted(pairs, backward[order]).clip(max=len(pairs) - 1)
-    found = pairs[places] == backward[order]
-    holds_reversed = incidence(places[found], relations[order][found])
-
-    shared = sparse.coo_array(holds.T @ sparse.hstack([holds, holds_reversed], format="csr"))
+    heads, relations, tails = facts[_in_company(graph, facts)].T
+    pairs, rows = np.unique(
+        np.r_[heads * entities + tails, tails * entities + heads], return_inverse=True
+    )
+    columns = np.r_[relations, relations + count]
+    holds = sparse.csr_array(
+        (np.ones(len(rows), np.int32), (rows, columns)), (len(pairs), 2 * count)
+    )
+    shared = sparse.coo_array(holds[:, :count].T @ holds)
     shared.data[shared.row == shared.col] = 0
     shared.eliminate_zeros()
-    return shared, np.bincount(relations, minlength=count)
+    return shared, np.bincount(facts[:, 1], minlength=count)
+
+
+def _in_company(graph: Graph, facts: np.ndarray) -> np.ndarray:
+    """The few facts that can overlap: loops, and those whose entities another fact links too."""
+    pairs = graph.pairs(facts)
+    ordered = np.sort(pairs)
+    return among(pairs, ordered[1:][ordered[1:] == ordered[:-1]]) | (facts[:, 0] == facts[:, 2])

@@ -21,7 +21,7 @@ NEIGHBOURS = 3
 
 def mine(graph: Graph) -> Weights:
     """Each relation's closest neighbours. Spare places hold a confidence of 0."""
-    shared, sizes = overlaps(graph, graph.train)
+    shared, sizes = overlaps(graph, graph.distinct(graph.train))
     confidence = shared.data / (sizes[shared.col % len(sizes)] + 1)
     closeness = confidence * np.sqrt(shared.data / (sizes[shared.row] + 1))
     order = np.lexsort((shared.col, -closeness, shared.row))
