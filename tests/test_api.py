@@ -69,6 +69,9 @@ def test_fit_on_three_facts():
         (lambda _: transkg.fit(FRAME, dims=3), "Did you mean dim"),
         (lambda _: transkg.fit(FRAME, model="transx"), "unknown model"),
         (lambda _: transkg.fit(FRAME[:0]), "no facts"),
+        (lambda _: transkg.fit(FRAME.assign(label=-1)), "labelled false"),
+        (lambda _: transkg.fit(FRAME, relation_types={}), "expected a DataFrame"),
+        (lambda _: transkg.load("nowhere", device="gpu"), "device must be auto"),
         (lambda _: transkg.load("nowhere"), "nowhere: cannot be loaded"),
     ],
 )

@@ -92,6 +92,18 @@ def test_files_without_facts_are_refused(prepare):
         prepare("mine", sources={"mine": {"triples": ["names.nt"]}})
 
 
+def test_a_ready_split_whose_columns_disagree_is_refused(prepare):
+    Path("ready").mkdir()
+    for name, text in {
+        "train": "head,tail,relation\na,b,r\n",
+        "valid": "b,a,r\n",
+        "test": "a,a,r\n",
+    }.items():
+        Path("ready", f"{name}.csv").write_text(text)
+    with pytest.raises(InputError, match="valid table holds mostly relations that train lacks"):
+        prepare("mine", sources={"mine": {"splits": "ready"}})
+
+
 @pytest.fixture(scope="module")
 def mirror(real_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("mirror")

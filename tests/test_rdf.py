@@ -170,6 +170,40 @@ def test_turtle_that_starts_like_a_dump_is_read_whole(tmp_path, monkeypatch, end
     )
 
 
+@pytest.mark.parametrize(
+    "damage", [f'<{X}a> <{X}r> "1"^^<double> .\n', line(-1).strip() + line(-2)]
+)
+def test_damage_that_happens_to_be_turtle_does_not_make_a_dump_a_document(tmp_path, damage):
+    graph, notes = read(
+        triples=[write(tmp_path, "g.ttl", "".join(map(line, range(500))) + damage + "oops\n")]
+    )
+    assert len(graph.parts["all"]) == 500
+    assert notes.bad_lines + notes.skipped["literals"] == 2
+
+
+def test_json_ld_iris_with_spaces_are_counted_as_bad(tmp_path):
+    nodes = [
+        {"@id": f"{X}a", "r": [f"{X}b", f"{X}New York"]},
+        {"@id": f"{X}New York", "r": f"{X}b"},
+    ]
+    document = {"@context": {"r": {"@id": f"{X}r", "@type": "@id"}}, "@graph": nodes}
+    graph, notes = read(triples=[write(tmp_path, "g.jsonld", json.dumps(document))])
+    assert (labelled(graph), notes.bad_lines) == (FACTS[1:], 2)
+
+
+@pytest.mark.parametrize("encoding", ["iso-8859-1", "utf-16"])
+def test_xml_declares_its_own_encoding(tmp_path, encoding):
+    content = serialised("xml").replace("utf-8", encoding).encode(encoding)
+    assert labelled(read(triples=[write(tmp_path, "g.rdf", content)])[0]) == FACTS
+
+
+def test_literal_subjects_and_blank_predicates_are_no_facts(tmp_path):
+    graph, _ = read(
+        triples=[write(tmp_path, "g.ttl", PREFIXES + ':a :r :b . "A" :r :b . :a _:p :b .')]
+    )
+    assert labelled(graph) == FACTS[1:]
+
+
 def test_relative_iris_do_not_depend_on_where_the_file_is(tmp_path):
     graph, _ = read(triples=[write(tmp_path, "g.ttl", "<a> <r> <#b> .")])
     assert labelled(graph) == [("file:///a", "file:///r", "file:///#b")]

@@ -90,9 +90,10 @@ def test_rho_reaches_only_the_runs_whose_sampler_uses_it():
         ("train: {models: {a b: {model: transe}}}", "train.models.a b: a run's name must be"),
         ("train: {models: {data: {model: transe}}}", "cannot be 'data'"),
         ("train: {datasets: {goe: {}}}", "train.datasets.goe: unknown dataset"),
-        ("train: {datasets: {umls: {lr: 1}}}", "train.datasets.umls.lr: unknown model"),
+        ("train: {datasets: {umls: {l1: {}}}}", "train.datasets.umls.l1: unknown model"),
         ("train: {defaults: {recipe: softmax, norm: 1}}", "softmax needs `norm: 2`"),
         ("train: {defaults: {recipe: softmax, sampler: typed}}", "softmax shares them"),
+        ("train: {defaults: {recipe: softmax, temperature: 0}}", "temperature must be above 0"),
         ("train: {defaults: {negatives: 8}}", "the margin recipe has one per fact"),
         (
             "{models: [transr], train: {defaults: {recipe: softmax}}}",

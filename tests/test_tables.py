@@ -65,6 +65,11 @@ FORMS = {
     "padded-title.csv": quoted([("My knowledge graph", "", ""), HEADER, *ROWS]),
     "title-only.tsv": "Facts\n" + tsv(ROWS),
     "comments.tsv": "# one two\n" + tsv(ROWS) + "# end\n",
+    "prose-comments.csv": "# made by Ann, Bob, Cy\n" + quoted(ROWS) + "# in May, 2026\n",
+    "provenance.csv": quoted([("s", "p", "o", "source"), *((*row, "wiki") for row in ROWS)]),
+    "edge-labels.csv": quoted([("from", "to", "label"), *((h, t, r) for h, r, t in ROWS)]),
+    "neo4j.csv": quoted([(":START_ID", ":END_ID", ":TYPE"), *((h, t, r) for h, r, t in ROWS)]),
+    "pandas.csv": pd.DataFrame(ROWS).to_csv(),
     "joined.tsv": tsv([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
     "labelled.tsv": tsv([*((*row, "1") for row in ROWS), ("x", "null", "y", "-1")]),
 }
@@ -80,6 +85,16 @@ def test_every_ordinary_form_gives_the_same_labels(tmp_path, name):
 )
 def test_hand_typed_spacing(tmp_path, name, separator):
     assert facts(tmp_path, name, "\n".join(map(separator.join, PLAIN))) == PLAIN
+
+
+def test_facts_that_resemble_a_header_stay_facts(tmp_path):
+    rows = [
+        ("subject_1", "property_3", "object_7"),
+        *PLAIN,
+        ("s", "p", "o"),
+        ("target_1", "type", "source_2"),
+    ]
+    assert facts(tmp_path, "a.tsv", tsv(rows)) == sorted(rows)
 
 
 def test_parquet_by_name_or_place_with_numbers_as_text(tmp_path):
@@ -118,6 +133,20 @@ def test_parquet_by_name_or_place_with_numbers_as_text(tmp_path):
         ("a.tsv", tsv([("Wer", "Was", "Wen"), *PLAIN * 4]), ":1: .* like a header"),
         ("a.tsv", tsv([*PLAIN, ROWS[4]]).encode("cp1252"), ":4: the text is not UTF-8"),
         ("a.tsv", tsv(PLAIN).encode("utf-16"), ":1: the text is not UTF-8"),
+        (
+            "a.csv",
+            "from,relation,to,source\na,r,b,c\n",
+            ":1: 'from' and 'source' could each be the head",
+        ),
+        ("a.csv", "head_id,head_name,relation,tail\n1,a,r,b\n", ":1: .* could each be the head"),
+        ("a.csv", "head,tail,kind\na,b,r\n", ":1: no column is named `relation`"),
+        ("a.csv", "h,r,t,ok\na,r,b,1\na,r,c,-1\n", ":2: the column 'ok' holds only 1 and -1"),
+        ("a.tsv", tsv([*PLAIN, HEADER, *PLAIN]), ":1: rows stand above the header"),
+        (
+            "a.parquet",
+            pd.DataFrame(PLAIN, columns=["head", "tail", "x"]).to_parquet(),
+            ": no column is named",
+        ),
         ("a.parquet", "text", ": not a Parquet table"),
     ],
 )
@@ -143,7 +172,8 @@ def test_a_ready_split_stays_as_published_with_its_types_and_false_facts(tmp_pat
         relation_types_tsv="knows\tPerson\tThing\nlikes\t\tPerson\nunused\tA\n",
         entity_types_csv="Entity,Type\nann,Person,Singer\nbob\nnobody,Person\n",
     )
-    graph, _ = read(splits=tmp_path)
+    graph, notes = read(splits=tmp_path)
+    assert +notes.skipped == {"types_without_facts": 1, "signatures_without_facts": 1}
     assert labelled(graph, "train") == [*PLAIN, PLAIN[0]]
     assert labelled(graph, "valid") == [("ann", "knows", "cy")]
     assert labelled(graph, "test_false") == [("ann", "knows", "odd")]
@@ -167,6 +197,15 @@ def test_the_tables_that_split_writes_read_back_the_same(tmp_path):
     write_tables(graph, tmp_path / "out", labelled={"valid"})
     again, _ = read(splits=tmp_path / "out")
     assert all(labelled(again, part) == labelled(graph, part) for part in (*SPLITS, "valid_false"))
+
+
+def test_stray_spaces_are_found_across_files(tmp_path):
+    with pytest.raises(InputError, match=r"test\.tsv:1: 'cy ' and 'cy' differ"):
+        read(
+            splits=fill(
+                tmp_path, train_tsv=tsv(PLAIN), valid_tsv=tsv(PLAIN), test_tsv="ann\tknows\tcy \n"
+            )
+        )
 
 
 def test_a_missing_or_doubled_table_is_named(tmp_path):

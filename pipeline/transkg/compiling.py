@@ -1,4 +1,4 @@
-"""torch.compile, on machines that may have no C++ compiler."""
+"""torch.compile, on machines that may have no C++ compiler or no Triton."""
 
 from collections.abc import Callable
 from typing import Any
@@ -35,7 +35,7 @@ class Compiled:
     def __call__(self, *arguments: Any) -> Any:
         try:
             return self.function(*arguments)
-        except torch._dynamo.exc.BackendCompilerFailed as error:
+        except torch._dynamo.exc.ShortenTraceback as error:  # also covers a GPU without Triton
             notice(f"Running without compiling, which is slower: {str(error).splitlines()[0]}")
             self.function = self.eager
             return self.eager(*arguments)

@@ -93,6 +93,8 @@ class Graph:
 
     @classmethod
     def load(cls, folder: Path) -> "Graph":
+        if not (folder / "graph.safetensors").is_file():
+            raise InputError(f"{folder / 'graph.safetensors'} is missing")
         labels = json.loads((folder / "labels.json").read_bytes())
         arrays = load_file(folder / "graph.safetensors")
         schema = {name: arrays.pop(name) for name in ("slots", "entity_types", "subtypes")}

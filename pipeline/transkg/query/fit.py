@@ -10,7 +10,7 @@ from transkg.errors import InputError
 from transkg.graph.graph import Graph
 from transkg.graph.split import TooSparse, hold_out, with_false_facts
 from transkg.progress import notice
-from transkg.query.frames import FACT_COLUMNS, label_columns
+from transkg.query.frames import label_columns, true_facts
 from transkg.query.trained import TrainedModel
 from transkg.settings.catalogue import check_layer, in_use, run_settings
 from transkg.settings.run import RunSettings
@@ -37,14 +37,14 @@ def fit(
     """
     run = run_settings(check_layer(settings, "", model) | {"model": model})
     builder = GraphBuilder()
-    builder.add_facts("all" if valid is None else "train", *label_columns(frame, FACT_COLUMNS))
+    builder.add_facts("all" if valid is None else "train", *true_facts(frame))
     if frame.empty:
         raise InputError("there are no facts to train on")
     if valid is not None:
-        builder.add_facts("valid", *label_columns(valid, FACT_COLUMNS))
+        builder.add_facts("valid", *true_facts(valid))
     if relation_types is not None:
-        declared = relation_types.fillna({"domain": "", "range": ""})
-        builder.add_signatures(*label_columns(declared, ("relation", "domain", "range")))
+        slots = ("domain", "range")
+        builder.add_signatures(*label_columns(relation_types, ("relation", *slots), optional=slots))
     if entity_types is not None:
         builder.add_types(*label_columns(entity_types, ("entity", "type")))
 

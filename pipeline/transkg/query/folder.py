@@ -18,7 +18,7 @@ from safetensors.torch import load_file, save
 
 from transkg.devices import pick_device
 from transkg.errors import InputError
-from transkg.graph.graph import Graph
+from transkg.graph.graph import TAIL, Graph
 from transkg.models import model_class
 from transkg.models.base import Model
 from transkg.settings.run import RunSettings
@@ -42,7 +42,7 @@ def save_model(folder: Path, model: Model, settings: dict[str, Any], history: Hi
 
 def load_model(folder: Path, device: str) -> tuple[Model, dict[str, Any], History]:
     """The model, with the settings and the history stored beside it."""
-    place = pick_device(device)
+    place = pick_device(RunSettings.parse({"device": device}).device)
     try:
         description = json.loads((folder / "model.json").read_bytes())
         if description["format"] > FORMAT:
@@ -54,11 +54,15 @@ def load_model(folder: Path, device: str) -> tuple[Model, dict[str, Any], Histor
         _, *rows = csv.reader((folder / "history.csv").read_text(encoding="utf-8").splitlines())
         history = [[float(value) if value else None for value in row] for row in rows]
         model = model_class(settings.model)(graph, settings, place, weights)
+        model.distances(
+            model.facts("train")[:1], TAIL
+        )  # fails now, and not later, on missing tables
         return model, description["settings"], history
     except (
         OSError,
         ValueError,
-        KeyError,
+        LookupError,
+        RuntimeError,
         TypeError,
         ModuleNotFoundError,
         SafetensorError,

@@ -10,6 +10,8 @@ SKIPPED = {
     "blank_nodes": "statements with a blank node",
     "schema": "schema statements",
     "types": "rdf:type statements, kept as types",
+    "types_without_facts": "types of entities that are in no fact",
+    "signatures_without_facts": "signatures of relations that are in no fact",
     "repeated": "repeated facts",
     "labelled_false": "rows labelled false outside valid and test",
     "outside_triples_files": "other statements of `ontology` and `types` files",

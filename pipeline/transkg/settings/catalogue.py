@@ -119,6 +119,10 @@ def _refuse_nonsense(settings: RunSettings, model: Entry, given: Values) -> None
             raise InputError(
                 "recipe: softmax needs `norm: 2`, since an L1 distance is no matrix product"
             )
+        if not settings.temperature:
+            raise InputError(
+                "temperature must be above 0 with recipe: softmax, or nothing is learnt"
+            )
         if settings.neighbourhood == "loss":
             raise InputError(
                 "neighbourhood: loss needs the margin or adversarial recipe; use scoring"

@@ -94,7 +94,12 @@ class GraphBuilder:
         parts = {k: _renumbered(v, entity_ids, relation_ids, entity_ids) for k, v in parts.items()}
 
         stated = np.concatenate(self._entity_types)
-        stated = stated[entity_ids[stated[:, 0]] >= 0]
+        matched = entity_ids[stated[:, 0]] >= 0
+        stated = stated[matched]
+        self.notes.skipped["types_without_facts"] += int((~matched).sum())
+        self.notes.skipped["signatures_without_facts"] += len(
+            self.schema.declared() - set(relations)
+        )
         classes, class_ids = self._classes.sort([stated[:, 1]])
         slots, subtypes = self.schema.resolve(relations, classes)
         named = {*classes, *(name for pair in slots + subtypes for name in pair)}

@@ -36,6 +36,12 @@ class Schema:
     def add(self, subject: str, predicate: str, value: str) -> None:
         self.stated[predicate][subject].add(value)
 
+    def declared(self) -> set[str]:
+        """The relations that have a domain or range of their own."""
+        return {
+            name for slot in (DOMAIN, RANGE) for name, types in self.stated[slot].items() if types
+        }
+
     def resolve(
         self, relations: list[str], classes: list[str]
     ) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:

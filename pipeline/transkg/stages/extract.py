@@ -1,7 +1,9 @@
 """Reads a dataset's files into a graph of ids, with each relation's domain and range."""
 
+import numpy as np
+
 from transkg.errors import InputError
-from transkg.graph.graph import SPLITS
+from transkg.graph.graph import SPLITS, Graph
 from transkg.settings.data import SourceSettings
 from transkg.sources.builder import GraphBuilder
 from transkg.sources.geo import write_geo
@@ -22,12 +24,7 @@ def run(dataset: str) -> None:
 
     graph, notes = builder.build(), builder.notes
     skipped = dict(sorted((+notes.skipped).items()))
-    for part in ("all",) if "all" in graph.parts else SPLITS:
-        if not len(graph.parts[part]):
-            what = "its files hold" if part == "all" else f"its {part} table holds"
-            raise InputError(
-                f"{dataset}: {what} no fact between two entities; skipped: {skipped or 'nothing'}"
-            )
+    _check(dataset, graph, skipped)
     report = {
         "bad_lines": notes.bad_lines,
         "first_bad_lines": notes.first_bad_lines,
@@ -35,3 +32,20 @@ def run(dataset: str) -> None:
     }
     write_json(folder / "notes.json", report)
     graph.save(folder)
+
+
+def _check(dataset: str, graph: Graph, skipped: dict[str, int]) -> None:
+    for part in ("all",) if "all" in graph.parts else SPLITS:
+        facts, what = (
+            graph.parts[part],
+            "its files hold" if part == "all" else f"its {part} table holds",
+        )
+        if not len(facts):
+            raise InputError(
+                f"{dataset}: {what} no fact between two entities; skipped: {skipped or 'nothing'}"
+            )
+        if part in ("valid", "test") and np.isin(facts[:, 1], graph.train[:, 1]).mean() < 0.5:
+            raise InputError(
+                f"{dataset}: {what} mostly relations that train lacks. "
+                "Are the columns of all three in the same order, or named by a header?"
+            )

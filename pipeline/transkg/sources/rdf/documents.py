@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -61,13 +62,15 @@ def begins_turtle(lines: list[bytes], bad: list[int]) -> bool:
     statements = sum(line.strip()[:1] not in (b"", b"#") for line in lines)
     base = BASE if 2 * len(bad) > statements else "stray://relative/"
     for start in bad[:20]:
+        if 100 * len(bad) < statements and re.search(rb'[>"]\s*\.\s*<[^>]*>\s*<', lines[start]):
+            continue  # two statements that lost the line break between them
         ends = (at for at in range(start, len(lines)) if re.search(rb"\.\s*(#[^>]*)?$", lines[at]))
         for _, end in zip(range(5), ends, strict=False):  # a long literal can hold full stops
             try:
                 triples = _parse(b"\n".join(lines[start : end + 1]), "turtle", base)
             except Exception:
                 continue
-            if not any(_odd_iri(t) or any(n.startswith("stray:") for n in t) for t in triples):
+            if not any(_odd_iri(t) or "stray:" in repr(t) for t in triples):
                 return True
     return False
 
@@ -82,36 +85,37 @@ def _content(path: Path) -> tuple[str, bytes | str]:
             return syntax, content
         syntax = "turtle"
     text = read_text(path)
-    if syntax == "json-ld":
-        _refuse_remote_contexts(path, text)
-    return syntax, text
+    return syntax, _checked_json(path, text) if syntax == "json-ld" else text
 
 
-def _refuse_remote_contexts(path: Path, text: str) -> None:
-    """rdflib would fetch them."""
+def _checked_json(path: Path, text: str) -> str:
+    """rdflib would fetch a remote context, and drop an IRI that holds a space without a word."""
 
-    def addresses(value: Any) -> list[str]:
+    def checked(value: Any, key: str = "") -> Any:
+        if isinstance(value, dict):
+            return {checked(name): checked(each, name) for name, each in value.items()}
         if isinstance(value, list):
-            return [address for each in value for address in addresses(each)]
-        return [value] if isinstance(value, str) else []
-
-    def check(node: dict[str, Any]) -> dict[str, Any]:
-        for address in addresses([node.get("@context"), node.get("@import")]):
+            return [checked(each, key) for each in value]
+        if isinstance(value, str) and key in ("@context", "@import"):
             raise InputError(
-                f"{path}: its context is at {address}, which is never fetched; inline it"
+                f"{path}: its context is at {value}, which is never fetched; inline it"
             )
-        return node
+        # Still no valid IRI, so it is counted as bad. The text of literals does not matter.
+        return value.replace(" ", "{space}") if isinstance(value, str) else value
 
     try:
-        json.loads(text, object_hook=check)
+        return json.dumps(checked(json.loads(text)))
     except json.JSONDecodeError as error:
         raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
 
 
 def _parse(content: bytes | str, syntax: str, base: str) -> set[Any]:
     """The distinct triples of every graph in the document."""
-    graph = rdflib.Graph()
-    graph.parse(data=content, format=syntax, publicID=base)
+    graph, stream = (
+        rdflib.Graph(),
+        BytesIO(content.encode() if isinstance(content, str) else content),
+    )
+    graph.parse(stream, format=syntax, publicID=base)
     return {triple for triple, _ in graph.store.triples((None, None, None))}
 
 

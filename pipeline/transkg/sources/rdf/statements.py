@@ -37,11 +37,11 @@ class Statements:
     def add(self, statement: tuple[str, str, str]) -> None:
         subject, predicate, value = statement
         self.good += 1
-        if value == LITERAL:
+        if LITERAL in (subject, value):
             self.skipped["literals"] += 1
         elif predicate.startswith(VOCABULARIES) and predicate not in BETWEEN_INDIVIDUALS:
             self._add_vocabulary(subject, predicate, value)
-        elif subject[0] == "_" or value[0] == "_":
+        elif "_" in (subject[0], predicate[0], value[0]):
             self.skipped["blank_nodes"] += 1
         else:
             self.heads.append(subject)

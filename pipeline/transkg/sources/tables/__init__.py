@@ -1,11 +1,10 @@
 """Facts and types from TSV, CSV and Parquet tables. Labels are opaque text."""
 
-import re
-from collections import Counter
 from pathlib import Path
 
 from transkg.sources.builder import GraphBuilder
 from transkg.sources.files import kind
+from transkg.sources.tables import doubts
 from transkg.sources.tables.layouts import ENTITY_TYPES, FACTS, RELATION_TYPES, Layout, Table
 from transkg.sources.tables.parquet import read_parquet
 from transkg.sources.tables.text import read_delimited
@@ -25,7 +24,11 @@ def read_facts(path: Path, builder: GraphBuilder, part: str = "all") -> None:
     """Rows labelled false become the false facts of valid and test; elsewhere they are skipped."""
     table = read_table(path, FACTS)
     if not table.headed and part in ("all", "train"):
-        _refuse_unknown_header(table)
+        doubts.refuse_unknown_header(table)
+    doubts.refuse_unnamed_labels(table)
+    if kind(path) != ".parquet":  # whose labels nobody typed
+        doubts.refuse_stray_spaces(table, table.columns[0:3:2], builder.entities.ids)
+        doubts.refuse_stray_spaces(table, table.columns[1:2], builder.relations.ids)
     facts, verdicts = table.columns[:3], table.columns[3:]
     if not verdicts:
         builder.add_facts(part, *facts)
@@ -37,7 +40,7 @@ def read_facts(path: Path, builder: GraphBuilder, part: str = "all") -> None:
         raise table.fault(
             row,
             f"the fourth column must be 1 or -1, got {verdicts[0][row]!r}. "
-            "If it is something else, add a header that names head, relation and tail",
+            "If it is something else, name the columns head, relation and tail, and it anything but label",
         )
 
     def labelled(wanted: bool) -> list[list[str]]:
@@ -51,23 +54,6 @@ def read_facts(path: Path, builder: GraphBuilder, part: str = "all") -> None:
         builder.add_facts(f"{part}_false", *labelled(False))
     else:
         builder.notes.skipped["labelled_false"] += truths.count(False)
-
-
-def _refuse_unknown_header(table: Table) -> None:
-    """Column names that we do not know would pass for a fact, but for standing alone in the graph."""
-    heads, relations, tails = table.columns[:3]
-    if len(heads) < 10 or not all(re.match(r"[^\W\d][\w .#-]*$", c[0]) for c in table.columns[:3]):
-        return
-    if relations.count(relations[0]) > 1:
-        return
-    uses = Counter(heads + tails)
-    alone = [uses[head] == uses[tail] == 1 for head, tail in zip(heads, tails, strict=True)]
-    if alone[0] and 2 * sum(alone) < len(alone):
-        raise table.fault(
-            0,
-            f"{heads[0]!r}, {relations[0]!r} and {tails[0]!r} occur nowhere else, like a header. "
-            "If it is one, name the columns head, relation and tail; if not, add that header above",
-        )
 
 
 def read_entity_types(path: Path, builder: GraphBuilder) -> None:

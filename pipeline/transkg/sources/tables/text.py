@@ -9,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from transkg.errors import InputError
+from transkg.progress import notice
 from transkg.sources.files import kind, read_text
 from transkg.sources.tables.layouts import Layout, Table
 
@@ -18,11 +19,14 @@ SAMPLE_ROWS, TITLE_ROWS = 200, 10
 Row = tuple[int, list[str]]  # its line, and its cells
 
 
+csv.field_size_limit(2**26)  # a column that we ignore can hold whole documents
+
+
 def read_delimited(path: Path, layout: Layout) -> Table:
     lines = io.StringIO(read_text(path), newline=None).readlines()
     rows = _rows(path, lines, _delimiter(path, lines[:SAMPLE_ROWS], layout))
-    top = list(islice(rows, TITLE_ROWS))
-    at = _header(top, layout)
+    top = _with_numbered_columns_named(list(islice(rows, TITLE_ROWS)), layout)
+    at, header = _header(top, layout), []
     if at is None:
         body = list(chain(_without_titles(path, top, layout), rows))
         widths = Counter(len(cells) for _, cells in body) or Counter([0])
@@ -32,7 +36,8 @@ def read_delimited(path: Path, layout: Layout) -> Table:
     else:
         header = top[at][1]  # files that were joined repeat it
         body = [row for row in chain(top[at + 1 :], rows) if row[1] != header]
-        places = layout.places(header) or []
+        places = layout.places(header, f"{path}:{top[at][0]}")
+        _check_titles(path, top[:at], len(header))
         width = len(header)
         if layout.open_ended and places[-1] == width - 1:
             width = max([width, *(len(cells) for _, cells in body)])
@@ -46,9 +51,9 @@ def read_delimited(path: Path, layout: Layout) -> Table:
                 )
             cells += [""] * (width - len(cells))
     columns = [_unpadded([cells[place] for _, cells in body]) for place in places]
-    table = Table(path, columns, [line for line, _ in body], headed=at is not None)
-    _refuse_stray_spaces(table.checked(layout))
-    return table
+    others = (at for at in range(len(header)) if at not in places)
+    ignored = {header[at]: {cells[at].strip() for _, cells in body} for at in others}
+    return Table(path, columns, [line for line, _ in body], bool(header), ignored).checked(layout)
 
 
 def _rows(path: Path, lines: list[str], delimiter: str, strict: bool = True) -> Iterator[Row]:
@@ -62,8 +67,19 @@ def _rows(path: Path, lines: list[str], delimiter: str, strict: bool = True) -> 
     for line, cells in numbered:
         while cells and not cells[-1].strip(" \t\xa0\x1a"):  # old editors end a file with Ctrl-Z
             cells.pop()
-        if len(cells) > 1 or (cells and not cells[0].startswith("#")):
+        if cells and not _is_comment(cells, delimiter):
             yield line, cells
+
+
+def _is_comment(cells: list[str], delimiter: str) -> bool:
+    """A label can start with # too, so a line that splits like a row and not like prose is a row."""
+    if len(cells) == 1 or delimiter == " ":
+        return cells[0].startswith("#") if len(cells) == 1 else not cells[0].strip("#")
+    return (
+        delimiter != "\t"
+        and cells[0].startswith("# ")
+        and all(cell[:1] == " " for cell in cells[1:])
+    )
 
 
 def _quoted_rows(path: Path, lines: list[str], delimiter: str, strict: bool) -> Iterator[Row]:
@@ -115,14 +131,46 @@ def _delimiter(path: Path, sample: list[str], layout: Layout) -> str:
     return first
 
 
+def _with_numbered_columns_named(top: list[Row], layout: Layout) -> list[Row]:
+    """pandas heads unnamed columns 0, 1, 2, which is no fact unless the labels are numbers."""
+    names = {str(number): name for number, name in enumerate(layout.columns)}
+    if (
+        len(top) < 2
+        or list(filter(None, top[0][1])) != list(names)[: max(layout.needed, len(top[0][1]) - 1)]
+    ):
+        return top
+    if all("".join(cells).isdecimal() for _, cells in top[1:]):
+        return top
+    return [(top[0][0], [names.get(cell, cell) for cell in top[0][1]]), *top[1:]]
+
+
 def _header(top: list[Row], layout: Layout) -> int | None:
     """The header's place; all above it is title. Below a full row, "s p o" is more likely data."""
     below_full_row = False
     for at, (_, cells) in enumerate(top):
-        if layout.places(cells) is not None and not (below_full_row and max(map(len, cells)) < 2):
+        if layout.is_header(cells) and not (below_full_row and max(map(len, cells)) < 3):
+            return at
+        # With two names out of three it is a header too, and `places` will say which one is missing.
+        named = [
+            place
+            for found in layout.candidates(cells).values()
+            for place in found
+            if len(cells[place]) > 2
+        ]
+        if len(named) > 1 and len(cells) >= layout.needed and not below_full_row:
             return at
         below_full_row |= sum(map(bool, cells)) >= layout.needed
     return None
+
+
+def _check_titles(path: Path, titles: list[Row], width: int) -> None:
+    full = [line for line, cells in titles if sum(map(bool, cells)) == width]
+    if len(full) > 1:
+        raise InputError(
+            f"{path}:{full[0]}: rows stand above the header; move the header to the top"
+        )
+    if full:
+        notice(f"{path}:{full[0]}: taken for a title, since it stands above the header")
 
 
 def _without_titles(path: Path, top: list[Row], layout: Layout) -> list[Row]:
@@ -146,16 +194,3 @@ def _unpadded(column: list[str]) -> list[str]:
     sample = column[:SAMPLE_ROWS]
     padded = sum(cell != cell.strip() for cell in sample)
     return [cell.strip() for cell in column] if padded > max(1, len(sample) / 2) else column
-
-
-def _refuse_stray_spaces(table: Table) -> None:
-    labels = set(chain.from_iterable(table.columns))
-    strays = {
-        label for label in labels if label != (bare := label.strip()) and bare and bare in labels
-    }
-    for row, cells in enumerate(zip(*table.columns, strict=True) if strays else ()):
-        for label in strays.intersection(cells):
-            raise table.fault(
-                row,
-                f"{label!r} and {label.strip()!r} differ only by spaces; spell it one way, or rename one",
-            )
