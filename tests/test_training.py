@@ -173,6 +173,12 @@ def test_a_shared_rows_gradient_is_divided_by_its_expected_uses():
     )
 
 
+def test_a_rare_relation_that_arrives_as_one_group_is_averaged_too():
+    graph = graph_of(train=[f"a{n} {'rare' if n < 20 else 'usual'} b{n}" for n in range(9000)])
+    recipe = RECIPES["margin"](untrained(graph, model="transr", batch_size=320))
+    assert recipe.optimiser.rates["shift"][0].item() == pytest.approx(1 / 20)
+
+
 @pytest.mark.parametrize("recipe", ["margin", "adversarial"])
 def test_where_every_negative_is_known_nothing_is_learnt(recipe):
     graph = graph_of(train=[f"{h} r {t}" for h in "abc" for t in "abc"], valid=[])

@@ -63,8 +63,8 @@ class Embedding(Model):
         return into_ball(entities)
 
     def rate(self, table: str) -> Tensor | float:
-        """The table's share of SGD's learning rate."""
-        return 1.0
+        """The table's share of SGD's learning rate. A matrix is unbounded, and must learn slowly."""
+        return 1.0 if self.weights[table].dim() == 2 else 0.3
 
     def adagrad_rate(self, table: str) -> float:
         """Likewise for Adagrad, which moves each number of a matrix as far as each of a vector."""

@@ -78,7 +78,7 @@ class TransET(Translation):
 
     def rate(self, table: str) -> Tensor | float:
         if table != "kernel":
-            return 1.0
+            return super().rate(table)
         # A multiplier is √(d/2) times c's coordinate (√d for a real term). Scaling the rate by
         # the square of that makes this SGD on c itself.
         real = fourier.real_terms(self.weights["kernel"].shape[1]).to(self.device)

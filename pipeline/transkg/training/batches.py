@@ -38,7 +38,7 @@ class Dealer:
             self.real = (offsets < counts[owners]).view(-1, width)
             self.units, size = len(self.places), batch_size // width
         self.size = min(size, self.units)
-        self.facts_per_batch = self.size * width
+        self.width, self.facts_per_batch = width, self.size * width
         dealt = torch.arange(self.units + -self.units % self.size, device=facts.device)
         self.first_time = (dealt < self.units).view(-1, self.size)
 

@@ -6,36 +6,41 @@ from torch import Tensor
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.base import Rows
 from transkg.models.embedding import Embedding, Place
+from transkg.training.batches import Dealer
 
 
 class SGD:
     """The papers' optimiser, on a loss that is summed over the batch."""
 
-    def __init__(self, model: Embedding, lr: Tensor, batch_size: int) -> None:
+    def __init__(self, model: Embedding, lr: Tensor, dealer: Dealer) -> None:
         self.model, self.lr = model, lr
         self.rates = {
-            table: model.rate(table) / uses for table, uses in self._shared_uses(batch_size).items()
+            table: model.rate(table) / uses for table, uses in self._shared_uses(dealer).items()
         }
 
-    def _shared_uses(self, batch_size: int) -> dict[str, Tensor]:
+    def _shared_uses(self, dealer: Dealer) -> dict[str, Tensor]:
         """How often a batch is expected to use each relation or type row, but at least once.
 
         Such a row gets thousands of gradients in one step, and their sum would make it diverge.
         """
-        model, uses = self.model, dict[str, Tensor]()
+        model, totals = self.model, dict[str, Tensor]()
         facts = model.facts("train")
-        share = min(1, batch_size / len(facts)) / 2
         for side in (HEAD, TAIL):
             for table, rows in model.places(model.directed(facts[:, 1], side)).values():
                 weights = model.weights[table]
-                counts = torch.bincount(rows.flatten(), minlength=len(weights)) * (
-                    len(facts) / len(rows)
+                counts = (
+                    torch.bincount(rows.flatten(), minlength=len(weights)) * len(facts) / len(rows)
                 )
-                uses[table] = uses.get(table, 0) + share * counts.view(
-                    -1, *[1] * (weights.dim() - 1)
+                totals[table] = (
+                    totals.get(table, 0) + counts.view(-1, *[1] * (weights.dim() - 1)) / 2
                 )
+        share = min(1, dealer.facts_per_batch / len(facts))
         most = 1 if model.settings.shared_rows == "sum" else None
-        return {table: counts.clamp(1, most) for table, counts in uses.items()}
+        # In grouped batches even a rare relation brings a whole group of gradients at once.
+        return {
+            table: torch.maximum(share * total, total.clamp(max=dealer.width)).clamp(1, most)
+            for table, total in totals.items()
+        }
 
     def apply(self, places: dict[str, Place], gradients: Rows) -> None:
         for name, (table, ids) in places.items():
@@ -45,7 +50,7 @@ class SGD:
 
 
 class Adagrad:
-    def __init__(self, model: Embedding, lr: Tensor, batch_size: int) -> None:
+    def __init__(self, model: Embedding, lr: Tensor, dealer: Dealer) -> None:
         self.model, self.lr = model, lr
         one = torch.zeros(1, dtype=torch.long, device=model.device)
         tables = {

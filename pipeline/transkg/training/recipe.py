@@ -33,7 +33,7 @@ class Recipe(ABC):
         batch_size = settings.batch_size or min(self.usual_batch, max(256, len(facts) // 16))
         self.dealer = Dealer(facts, batch_size, model.grouped, self.dice)
         self.lr = self.number(settings.lr)
-        self.optimiser = OPTIMISERS[settings.optimiser](model, self.lr, batch_size)
+        self.optimiser = OPTIMISERS[settings.optimiser](model, self.lr, self.dealer)
         # Added up once an epoch: a sum within the step would compile anew for long batches.
         self.totals = torch.zeros(self.dealer.facts_per_batch, device=model.device)
 
