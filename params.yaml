@@ -52,7 +52,7 @@ train:  # the later layer wins; `auto` is the model's own default
       transrft: {stop_on: accuracy, recipe: adversarial, sampler: typed_bernoulli, slot_types: inferred,
                  margin: 12, temperature: 0.1, epochs: 40, check_every: 2}
     db100k:         # for a `sources` entry of that name
-      transet: {recipe: softmax, temperature: 5, n3: 0.05, negatives: 768, epochs: 24}
+      transet: {recipe: softmax, temperature: 5, n3: 0.04, negatives: 1536, epochs: 15}
 
 evaluate:
   hits_at: [1, 3, 10]
