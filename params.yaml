@@ -42,7 +42,7 @@ train:  # the later layer wins; `auto` is the model's own default
   datasets:         # by dataset, then run; chosen on valid
     fb15k:
       transet: {recipe: softmax, lr: 0.07, temperature: 8, n3: 0.005, negatives: 512, epochs: 30}
-      transet_margin: {model: transet, lr: 0.05, margin: 0.35, type_rate: 0.02, epochs: 800, check_every: 40}
+      transet_margin: {model: transet, lr: 0.004, margin: 0.35, type_rate: 0.1, epochs: 1000, patience: 0}
       transrft: {lr: 0.003, shared_rows: sum, epochs: 400, check_every: 50}
     wn18:
       transrft: {lr: 0.01, margin: 4, epochs: 600, check_every: 100}
