@@ -44,6 +44,9 @@ def distance(model, head, relation, tail, side):
     def on_plane(x):
         return x - (unit("normal") @ x) * unit("normal")
 
+    def in_ball(x):
+        return x / max(1, norm(x))
+
     def as_complex(x):
         return x[: len(x) // 2] + 1j * x[len(x) // 2 :]
 
@@ -58,7 +61,9 @@ def distance(model, head, relation, tail, side):
             return norm(w["matrix"][r] @ h + w["shift"][r] - w["matrix"][r] @ t, p)
         case "transd":
             (h, h_p), (t, t_p), eye = np.split(h, 2), np.split(t, 2), np.eye(settings.dim)
-            m_h, m_t = (np.outer(w["projector"][r], e_p) + eye for e_p in (h_p, t_p))
+            m_h, m_t = (
+                np.outer(in_ball(w["projector"][r]), in_ball(e_p)) + eye for e_p in (h_p, t_p)
+            )
             return norm(m_h @ h + w["shift"][r] - m_t @ t, p)
         case "transet":
             entities, shifts, types = transet_vectors(model)

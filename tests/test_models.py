@@ -63,6 +63,16 @@ def test_defaults_beat_counting_and_survive_saving(name, tmp_path):
     assert evaluate(load_model(tmp_path, "cpu")[0], [10]) == metrics
 
 
+@pytest.mark.parametrize("name", LEARNERS)
+def test_defaults_do_not_diverge_on_hubs(name):
+    rows = [f"e{n} r{n % 3} hub{n % 2}" for n in range(4000)] + [
+        f"hub0 s e{n}" for n in range(2000)
+    ]
+    values = {"model": name, "dim": 16, "epochs": 3, "batch_size": 300, "device": "cpu"}
+    _, history = train(graph_of(train=rows, valid=[]), run_settings(values))
+    assert history[-1].loss < 2 * history[0].loss
+
+
 @pytest.mark.parametrize("name", ["transet", "tkrl"])
 def test_a_graph_without_types_trains(name):
     graph = graph_of(train=["a r b", "b r c", "c s a"], valid=[])

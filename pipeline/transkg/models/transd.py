@@ -1,6 +1,7 @@
 """TransD (Ji et al. 2015): f = ‖h⊥ + r − t⊥‖, with e⊥ = e + (e_p·e) r_p.
 
-An entity's row holds e, then e_p.
+An entity's row holds e, then e_p. The paper keeps e_p and r_p in the unit ball. Here the formula
+does, at every step, because their product with e can otherwise diverge within one epoch.
 """
 
 import torch
@@ -23,12 +24,15 @@ class TransD(Translation):
     def limits(self) -> Limits:
         return {"projector": into_ball}
 
+    def prepare(self, rows: Rows, relations: Tensor) -> Rows:
+        return rows | {"projector": into_ball(rows["projector"])}
+
     def bounded(self, entities: Tensor) -> Tensor:
         return into_ball(entities.unflatten(-1, (2, -1))).flatten(-2)
 
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
         vector, projector = entity.chunk(2, -1)
-        return vector + dot(projector, vector) * relation["projector"]
+        return vector + dot(into_ball(projector), vector) * relation["projector"]
 
     def exported(self, entities: Tensor) -> Tensor:
         return entities.chunk(2, -1)[0]
@@ -37,7 +41,7 @@ class TransD(Translation):
 
     def features(self, entities: Tensor) -> Tensor:
         vector, projector = entities.chunk(2, -1)
-        return super().features(torch.cat([vector, dot(projector, vector)], -1))
+        return super().features(torch.cat([vector, dot(into_ball(projector), vector)], -1))
 
     def pull_back(self, point: Tensor, relation: Rows, side: int) -> Tensor:
         return torch.cat([point, dot(point, relation["projector"])], -1)
