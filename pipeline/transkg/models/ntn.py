@@ -19,11 +19,10 @@ class NTN(Embedding):
 
     def initial_weights(self) -> Weights:
         dim, slices = self.settings.dim, self.settings.slices
-        similarity = pad(
-            torch.eye(dim), (0, 1, 0, 1)
-        )  # each slice starts as h·t, and a little noise
+        # A faint h·t to start from. A strong one would rank the entity itself first for good.
+        similarity = pad(torch.eye(dim) / 10, (0, 1, 0, 1))
         tensor = similarity + torch.randn(self.relation_count, slices, dim + 1, dim + 1) / dim
-        output = torch.full((self.relation_count, slices), 4 / slices)
+        output = torch.full((self.relation_count, slices), 20 / slices)
         return super().initial_weights() | {"tensor": tensor.flatten(1, 2), "output": output}
 
     def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
