@@ -43,9 +43,8 @@ class RotatE(Embedding):
         return root(real * real + imag * imag).sum(-1)
 
     def rate(self, table: str) -> float:
-        return (
-            self.settings.dim if table == "angle" else 1.0
-        )  # a step in θ moves h_i by |h_i|² only
+        # A step in θ moves h_i by only |h_i|², about 1 / dim.
+        return self.settings.dim if table == "angle" else 1.0
 
     def adagrad_rate(self, table: str) -> float:
         return self.rate(table) ** 0.5

@@ -54,9 +54,8 @@ def load_model(folder: Path, device: str) -> tuple[Model, dict[str, Any], Histor
         _, *rows = csv.reader((folder / "history.csv").read_text(encoding="utf-8").splitlines())
         history = [[float(value) if value else None for value in row] for row in rows]
         model = model_class(settings.model)(graph, settings, place, weights)
-        model.distances(
-            model.facts("train")[:1], TAIL
-        )  # fails now, and not later, on missing tables
+        # Missing tables should fail here, and not at the first question.
+        model.distances(model.facts("train")[:1], TAIL)
         return model, description["settings"], history
     except (
         OSError,
