@@ -12,6 +12,7 @@ FUSED: dict[str, Any] = {
     "realize_reads_threshold": 100,
     "realize_acc_reads_threshold": 1000,
     "realize_opcount_threshold": 1000,
+    "unroll_reductions_threshold": 1,  # with the above, unrolling short vectors never finishes
     "cpp.enable_floating_point_contract_flag": "fast",  # fused multiply-add
 }
 # Add to a row in a fixed order and without atomics, so that runs agree to the byte.
