@@ -7,7 +7,7 @@ device: auto  # or cpu, cuda, cuda:1
 
 # Built in: geo dbpedia dbpedia98k fb15k fb15k237 wn18 wn18rr wn11 fb13 umls
 datasets: [geo]
-models: [popularity, transe, transh, transr, transd, transet, transrft]
+models: [popularity, transe, transh, transr, transd, transet, transrft, transet_plus]
 
 # Your own graphs, to name in `datasets`. For example:
 #   mine:  {triples: [inputs/facts.nt.bz2], ontology: [inputs/schema.owl], types: [inputs/types.nt]}
@@ -39,11 +39,22 @@ train:  # the later layer wins; `auto` is the model's own default
     transd: {}
     transet: {}
     transrft: {}
+    transet_plus: {}
   datasets:         # by dataset, then run; chosen on valid
     fb15k:
       transet: {recipe: softmax, lr: 0.07, temperature: 8, n3: 0.005, negatives: 512, epochs: 30}
       transet_margin: {model: transet, lr: 0.004, margin: 0.35, type_rate: 0.1, epochs: 1000, patience: 0}
       transrft: {lr: 0.003, shared_rows: sum, epochs: 400, check_every: 50}
+      transet_plus: {temperature: 8, n3: 0.003, negatives: 512, epochs: 21}
+      complex_n3: {model: complex, evidence: true, n3: 0.005, negatives: 512, negative_weight: 20, epochs: 21}
+    fb15k237:
+      transet_plus: {temperature: 4, n3: 0.05, negatives: 512, epochs: 24, path_length: 3}
+      complex_n3: {model: complex, evidence: true, n3: 0.06, negatives: 512, negative_weight: 20, epochs: 24,
+                   path_length: 3}
+    wn18rr:
+      transet_plus: {temperature: 4, n3: 0.05, negatives: 512, negative_weight: 50, epochs: 30, patience: 0}
+      complex_n3: {model: complex, evidence: true, lr: 0.3, n3: 0.1, negatives: 512, negative_weight: 20,
+                   epochs: 30, patience: 0}
     wn18:
       transrft: {lr: 0.01, margin: 4, epochs: 600, check_every: 100}
     wn11:
@@ -53,6 +64,9 @@ train:  # the later layer wins; `auto` is the model's own default
                  margin: 12, temperature: 0.1, epochs: 40, check_every: 2}
     db100k:         # for a `sources` entry of that name
       transet: {recipe: softmax, temperature: 5, n3: 0.04, negatives: 1536, epochs: 15}
+      transet_plus: {temperature: 6, n3: 0.04, negatives: 1024, negative_weight: 75, epochs: 24, check_every: 6}
+      complex_n3: {model: complex, evidence: true, n3: 0.06, negatives: 1024, negative_weight: 20, epochs: 24,
+                   check_every: 6}
 
 evaluate:
   hits_at: [1, 3, 10]

@@ -5,8 +5,10 @@ from functools import cache
 import numpy as np
 import torch
 
+from transkg.graph.rules import mine_rules
 from transkg.graph.split import split
 from transkg.models import model_class
+from transkg.models.adjustments.evidence import SIGNS, Evidence
 from transkg.settings.catalogue import MODELS, run_settings
 from transkg.settings.data import SourceSettings, SplitSettings
 from transkg.sources.builder import GraphBuilder
@@ -101,6 +103,13 @@ def scrambled(graph=None, **values):
                 noise = noise * model.weights["basis"].any(dim=1)
             table += noise
     return model
+
+
+def with_evidence(model):
+    """Real rules, and random weights."""
+    shape = 2 * len(model.graph.relations), len(SIGNS)
+    weights = np.random.default_rng(0).uniform(0.1, 2, shape).astype(np.float32)
+    return Evidence(model, mine_rules(model.graph, model.links, 3), weights)
 
 
 def read(**source):

@@ -12,8 +12,8 @@ def correlate(h, c):
     return [sum(h[j] * c[(j + i) % d] for j in range(d)) for i in range(d)]
 
 
-def transet_vectors(model):
-    """Entity, relation and type vectors in the paper's basis, by numpy's FFT."""
+def transet_vectors(model, kernels="kernel"):
+    """Entity, relation and kernel vectors in the paper's basis, by numpy's FFT."""
     d = model.settings.dim
 
     def vectors(table, conjugate, pair_scale, real_scale):
@@ -28,7 +28,7 @@ def transet_vectors(model):
     return (
         vectors("entity", True, *orthonormal),
         vectors("shift", False, *orthonormal),
-        vectors("kernel", False, 1, 1),
+        vectors(kernels, False, 1, 1),
     )
 
 
@@ -65,9 +65,12 @@ def distance(model, head, relation, tail, side):
                 np.outer(in_ball(w["projector"][r]), in_ball(e_p)) + eye for e_p in (h_p, t_p)
             )
             return norm(m_h @ h + w["shift"][r] - m_t @ t, p)
-        case "transet":
+        case "transet" | "transet_plus":
             entities, shifts, types = transet_vectors(model)
             domain, range_ = types[model.weights["slots"][r].numpy()]
+            if settings.model == "transet_plus":
+                domain = domain + transet_vectors(model, "domain_residual")[2][r]
+                range_ = range_ + transet_vectors(model, "range_residual")[2][r]
             return norm(
                 correlate(entities[head], domain) + shifts[r] - correlate(entities[tail], range_), p
             )

@@ -1,10 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
 
-from helpers import CPU, VARIANTS, describe, graph_of, scrambled, towns, untrained
+from helpers import CPU, VARIANTS, describe, graph_of, scrambled, towns, untrained, with_evidence
 from transkg.errors import InputError
 from transkg.evaluation.classification import thresholds
 from transkg.evaluation.metrics import evaluate
@@ -12,18 +10,19 @@ from transkg.evaluation.ranking import rank
 from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.split import with_false_facts
 from transkg.graph.statistics import CATEGORIES, categories
+from transkg.models.adjustments.base import adjusted_distances
+from transkg.models.adjustments.neighbourhood import Neighbourhood, mine
 from transkg.models.index import FactIndex
-from transkg.models.neighbourhood import Neighbourhood, mine, weighted_distances
 
 
-def brute_force(model, facts, neighbourhood=None):
+def brute_force(model, facts, adjustment=None):
     known, count = set(map(tuple, model.graph.known.tolist())), len(model.graph.entities)
     raw, filtered = np.zeros((2, len(facts), 2))
     for row, fact in enumerate(facts):
         for side in (HEAD, TAIL):
             rivals = fact.repeat(count, 1)
             rivals[:, 2 * side] = torch.arange(count)
-            distances = weighted_distances(model, neighbourhood, rivals, side).tolist()
+            distances = adjusted_distances(model, adjustment, rivals, side).tolist()
             truth = distances[fact[2 * side]]
             for ranks, dropped in ((raw, {tuple(fact.tolist())}), (filtered, known)):
                 others = [
@@ -37,11 +36,9 @@ def brute_force(model, facts, neighbourhood=None):
     return raw, filtered
 
 
-def assert_exact(model, neighbourhoods=(None,), tile=(16, 50)):
+def assert_exact(model, adjustments=(None,), tile=(16, 50)):
     facts, known = model.facts("test")[::3], FactIndex(model.graph, model.graph.known, CPU)
-    for ranks, each in zip(
-        rank(model, facts, known, neighbourhoods, tile), neighbourhoods, strict=True
-    ):
+    for ranks, each in zip(rank(model, facts, known, adjustments, tile), adjustments, strict=True):
         np.testing.assert_array_equal(ranks, brute_force(model, facts, each))
 
 
@@ -68,14 +65,20 @@ def test_compiled_ranks_equal_brute_force():
 def test_neighbourhoods_share_a_scan_without_disturbing_each_other(name):
     model = scrambled(model=name)
     weighted = with_neighbourhood(model)
-    assert_exact(model, [weighted, None, replace(weighted, strength=1.0)])
+    assert_exact(model, [weighted, None, Neighbourhood(model, 1.0)])
+
+
+@pytest.mark.parametrize("name", ["transet_plus", "transrft", "complex", "popularity"])
+def test_ranks_with_evidence_equal_brute_force(name):
+    model = scrambled(model=name)
+    assert_exact(model, [with_evidence(model), None])
 
 
 def test_near_ties_far_from_the_origin_are_ranked_by_the_formula():
     model = scrambled(model="transe")
     model.weights["entity"] = 100 + 1e-2 * model.weights["entity"]  # the expansion cancels badly
     model.weights["shift"] *= 1e-2
-    assert_exact(model)
+    assert_exact(model, [None, with_evidence(model)])
 
 
 def test_ties_take_the_mean_rank():
@@ -148,3 +151,6 @@ def test_omega_is_the_product_over_the_three_closest_relations():
     expected = [omega(*fact) for fact in facts.tolist()]
     assert min(expected) < 0.6
     np.testing.assert_allclose(neighbourhood.omega(*facts.unbind(1)), expected, rtol=1e-6)
+    for side in (HEAD, TAIL):
+        found = adjusted_distances(model, neighbourhood, facts, side) / model.distances(facts, side)
+        np.testing.assert_allclose(found, expected, rtol=1e-6)

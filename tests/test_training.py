@@ -10,7 +10,7 @@ from helpers import VARIANTS, describe, graph_of, scrambled, towns, untrained
 from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
 from transkg.graph.graph import HEAD, TAIL
-from transkg.models.neighbourhood import Neighbourhood, mine
+from transkg.models.adjustments.neighbourhood import Neighbourhood, mine
 from transkg.settings.catalogue import run_settings
 from transkg.training.loop import RECIPES, train
 from transkg.training.validation import Validator
@@ -50,9 +50,9 @@ def slow_loss(model, batch):
         if settings.recipe == "softmax":
             for side in (HEAD, TAIL) if batch[3].flatten()[number] else ():
                 distances = torch.stack([f(model, h, r, t, side), *rivals(side, batch[4])])
-                total += -(-settings.temperature * distances ** (1 + settings.squared)).log_softmax(
-                    0
-                )[0]
+                logits = -settings.temperature * distances ** (1 + settings.squared)
+                counts = torch.tensor([1, *[settings.negative_weight] * (len(logits) - 1)])
+                total += -(logits + counts.log()).log_softmax(0)[0]
                 total += settings.n3 * model.penalty(*rows_of(model, h, r, t, side))[0]
             continue
         side = HEAD if batch[4].flatten()[number] else TAIL
@@ -115,7 +115,7 @@ def test_a_step_equals_the_slow_one(values, recipe):
         {"model": "transe", "recipe": "softmax", "negatives": 5, "squared": True},
         {"model": "transet", "compile": "always"},
         {"model": "transr", "compile": "always"},
-        {"model": "complex", "negatives": 5, "compile": "always"},
+        {"model": "complex", "negatives": 5, "compile": "always", "precision": "float32"},
     ],
     ids=describe,
 )
@@ -126,6 +126,16 @@ def test_so_does_a_compiled_or_unusual_one(values):
 @pytest.mark.parametrize("name", ["transet", "transrft"])
 def test_so_does_the_unscreened_step_that_a_gpu_takes(name):
     assert_step_is_right({"model": name}, step=lambda recipe: recipe.whole_step)
+
+
+def test_bfloat16_products_move_a_step_only_a_little():
+    moves = {}
+    for precision in ("float32", "bfloat16"):
+        model, recipe, batch = prepared(model="transet_plus", precision=precision, optimiser="sgd")
+        before = model.weights["entity"].clone()
+        recipe.step(batch)
+        moves[precision] = model.weights["entity"] - before
+    assert 0 < (moves["bfloat16"] - moves["float32"]).norm() < 0.05 * moves["float32"].norm()
 
 
 def test_without_a_compiler_the_same_code_runs_eagerly(capsys):

@@ -22,6 +22,13 @@ def pick_device(setting: str) -> torch.device:
     return device
 
 
+def fast_at_bfloat16(device: torch.device) -> bool:
+    """Whether it multiplies them in hardware. Elsewhere they are slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()
+
+
 @cache
 def _keep_freed_memory() -> None:
     """glibc returns a step's temporaries to the system, and the next step then pays a page fault

@@ -5,32 +5,32 @@ import torch
 
 from transkg.evaluation.ranking import finite
 from transkg.graph.graph import HEAD, TAIL
+from transkg.models.adjustments.base import Adjustment, adjusted_distances
 from transkg.models.base import Model
-from transkg.models.neighbourhood import Neighbourhood, weighted_distances
 
 
 def fact_distances(
-    model: Model, neighbourhood: Neighbourhood | None, facts: torch.Tensor, side: int | None = None
+    model: Model, adjustment: Adjustment | None, facts: torch.Tensor, side: int | None = None
 ) -> np.ndarray:
     """With no side asked for, the mean of the two."""
     sides = [side] if side is not None else [HEAD, TAIL] if model.sided else [TAIL]
-    each = [weighted_distances(model, neighbourhood, facts, side) for side in sides]
+    each = [adjusted_distances(model, adjustment, facts, side) for side in sides]
     return finite(torch.stack(each).mean(0)).cpu().numpy()
 
 
-def accuracies(model: Model, neighbourhood: Neighbourhood | None, *splits: str) -> dict[str, float]:
-    """Accuracy on each split that has false facts, with thresholds fitted on valid."""
+def accuracies(model: Model, adjustment: Adjustment | None, *splits: str) -> dict[str, float]:
+    """Accuracy on each split that has false facts. Thresholds are fitted on valid, which is one."""
 
     def cases(split: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         true, false = model.facts(split), model.facts(f"{split}_false")
         facts = torch.cat([true, false])
         truth = np.arange(len(facts)) < len(true)
-        return facts[:, 1].cpu().numpy(), fact_distances(model, neighbourhood, facts), truth
+        return facts[:, 1].cpu().numpy(), fact_distances(model, adjustment, facts), truth
 
     if not len(model.graph.parts["valid_false"]):
         return {}
-    limits = thresholds(*cases("valid"), len(model.graph.relations))
     judged = {split: cases(split) for split in splits if len(model.graph.parts[f"{split}_false"])}
+    limits = thresholds(*judged["valid"], len(model.graph.relations))
     return {
         split: float(np.mean((distances < limits[relations]) == truth))
         for split, (relations, distances, truth) in judged.items()

@@ -6,22 +6,23 @@ from typing import Any
 import numpy as np
 
 from transkg.evaluation.classification import accuracies
+from transkg.evaluation.holdout import measuring_part
 from transkg.evaluation.ranking import rank
 from transkg.graph.graph import SIDES
 from transkg.graph.statistics import CATEGORIES, categories
+from transkg.models.adjustments import adjustment_of
 from transkg.models.base import Model
 from transkg.models.index import FactIndex
-from transkg.models.neighbourhood import Neighbourhood
 
 
 def evaluate(model: Model, hits_at: Sequence[int]) -> dict[str, Any]:
-    graph, neighbourhood = model.graph, Neighbourhood.of(model)
+    graph, adjustment = model.graph, adjustment_of(model)
     known, test = FactIndex(graph, graph.known, model.device), graph.parts["test"]
     ranks, *plain = rank(
-        model, model.facts("test"), known, [neighbourhood, None][: 2 if neighbourhood else 1]
+        model, model.facts("test"), known, [adjustment, None][: 2 if adjustment else 1]
     )
-    (valid,) = rank(model, model.facts("valid"), known, [neighbourhood])
-    accuracy = accuracies(model, neighbourhood, "valid", "test")
+    (valid,) = rank(model, measuring_part(model), known, [adjustment])
+    accuracy = accuracies(model, adjustment, "valid", "test")
 
     def summary(ranks: np.ndarray) -> dict[str, float]:
         hits = {f"hits_at_{k}": ranks <= k for k in sorted({*hits_at, 10})}
@@ -32,7 +33,7 @@ def evaluate(model: Model, hits_at: Sequence[int]) -> dict[str, Any]:
         "filtered": summary(ranks.filtered),
         "raw": summary(ranks.raw),
         "unlinked": summary(ranks.filtered[~graph.linked(test)]),
-        "without_neighbourhood": summary(plain[0].filtered) if plain else {},
+        **({f"without_{adjustment.name}": summary(plain[0].filtered)} if adjustment else {}),
         "hits_at_10_by_category": {
             name: _means(
                 {c: ranks.filtered[category == n, side] <= 10 for n, c in enumerate(CATEGORIES)}

@@ -14,9 +14,10 @@ from torch import Tensor
 
 from transkg.errors import InputError
 from transkg.graph.graph import HEAD, TAIL
-from transkg.models.base import Estimates, Model
+from transkg.models.adjustments.base import Adjustment, Clues
+from transkg.models.base import Estimates, Model, Scan
 from transkg.models.index import FactIndex, Pairs
-from transkg.models.neighbourhood import Neighbourhood, weighted_distances
+from transkg.models.scans import ROUNDING
 from transkg.progress import bar
 
 # Questions × candidates: 8 MiB stays in a CPU's cache; a GPU wants few, large launches.
@@ -34,24 +35,21 @@ def rank(
     model: Model,
     facts: Tensor,
     known: FactIndex,
-    neighbourhoods: Sequence[Neighbourhood | None] = (None,),
+    adjustments: Sequence[Adjustment | None] = (None,),
     tile: tuple[int, int] | None = None,
 ) -> list[Ranks]:
-    """The facts' ranks under each of the neighbourhoods, which share one scan."""
+    """The facts' ranks under each of the adjustments, which share one scan."""
     height, width = tile or TILES[model.device.type]
     entities = range(len(model.graph.entities))
     scan = model.scanner(2 * len(facts))
-    ranks = torch.ones(
-        len(neighbourhoods), 2, len(facts), 2, dtype=torch.float64, device=facts.device
-    )
+    ranks = torch.ones(len(adjustments), 2, len(facts), 2, dtype=torch.float64, device=facts.device)
     scratch = torch.empty(min(height, len(facts)) * min(width, len(entities)), device=facts.device)
 
     with bar("ranking", 2 * len(facts), " questions") as progress:
         for side in (HEAD, TAIL):
-            order = (facts[:, 1] * len(entities) + facts[:, 2 - 2 * side]).argsort(stable=True)
-            for block in order.split(height) if len(facts) else ():
+            for block in blocks(model, facts, side, height):
                 asked = facts[block]
-                contests = [_Contest(model, each, asked, side, scratch) for each in neighbourhoods]
+                contests = [_Contest(model, each, asked, side, scratch) for each in adjustments]
                 for start in entities[::width]:
                     among = entities[start : start + width]
                     estimates, answers = scan(asked, side, among), known.answers(asked, side, among)
@@ -63,43 +61,64 @@ def rank(
     return [Ranks(*counts.cpu().numpy()) for counts in ranks]
 
 
+def blocks(model: Model, facts: Tensor, side: int, height: int = 0) -> tuple[Tensor, ...]:
+    """The facts' places, in order of relation and anchor, a tile's height at a time."""
+    order = (facts[:, 1] * len(model.graph.entities) + facts[:, 2 - 2 * side]).argsort(stable=True)
+    return order.split(height or TILES[model.device.type][0]) if len(facts) else ()
+
+
+def nearest_candidates(
+    model: Model,
+    scan: Scan,
+    clues: Clues,
+    facts: Tensor,
+    side: int,
+    known: FactIndex,
+    count: int,
+    handicaps: Tensor,
+) -> tuple[Tensor, Tensor]:
+    """For a block, the lowest of distance plus handicap, and whose they are. Known answers have ∞."""
+    entities, width, found = range(len(model.graph.entities)), 2 * TILES[model.device.type][1], []
+    for start in entities[::width]:
+        among = entities[start : start + width]
+        keys = clues.estimates(scan(facts, side, among), among).values
+        keys += handicaps[start : among.stop]
+        keys[known.answers(facts, side, among)] = torch.inf
+        keys, places = keys.topk(min(count, len(among)), largest=False)
+        found.append((keys, places + start))
+    keys, candidates = (torch.cat(each, 1) for each in zip(*found, strict=True))
+    keys, places = keys.topk(min(count, len(entities)), largest=False)
+    return keys, candidates.gather(1, places)
+
+
 class _Contest:
     """Counts, for a block of questions, the candidates that beat the true answer; a tie is half."""
 
     def __init__(
-        self,
-        model: Model,
-        neighbourhood: Neighbourhood | None,
-        facts: Tensor,
-        side: int,
-        scratch: Tensor,
+        self, model: Model, adjustment: Adjustment | None, facts: Tensor, side: int, scratch: Tensor
     ) -> None:
-        self.model, self.neighbourhood, self.facts, self.side = model, neighbourhood, facts, side
-        self.scratch = scratch
-        self.truth = self._distances(facts)
+        self.model, self.facts, self.side, self.scratch = model, facts, side, scratch
+        self.clues = adjustment and Clues(adjustment, facts, side)
+        self.truth = self._distances(torch.arange(len(facts)), facts[:, 2 * side])
         self.ahead = torch.zeros(2, len(facts), dtype=torch.float64, device=facts.device)
 
-    def _distances(self, facts: Tensor) -> Tensor:
-        return finite(weighted_distances(self.model, self.neighbourhood, facts, self.side))
+    def _distances(self, questions: Tensor, candidates: Tensor) -> Tensor:
+        facts = self.facts[questions]
+        facts[:, 2 * self.side] = candidates
+        distances = finite(self.model.distances(facts, self.side))
+        return self.clues.exact(distances, questions, candidates) if self.clues else distances
 
     def count(self, estimates: Estimates, among: range, known: Pairs) -> None:
-        values = estimates.values
-        undo = []  # the next contest needs the values as they came
-        if self.neighbourhood:
-            for linked, factors in self.neighbourhood.factors(self.facts, self.side, among):
-                undo.append((linked, values[linked]))
-                values[linked] = undo[-1][1] * factors**estimates.power
+        if self.clues:
+            estimates = self.clues.estimates(estimates, among)
         answers = self.facts[:, 2 * self.side] - among.start
         (here,) = torch.where((answers >= 0) & (answers < len(among)))
         itself = Pairs(here, answers[here])
-        undo.append((itself, values[itself]))
-        values[itself] = torch.inf
-
+        before, estimates.values[itself] = estimates.values[itself], torch.inf
         verdicts, raw = self._verdicts(estimates, among)
+        estimates.values[itself] = before  # the next contest needs the values as they came
         excused = torch.zeros_like(raw).index_add_(0, known.questions, verdicts[known])
         self.ahead += torch.stack([raw, raw - excused])
-        for cells, before in reversed(undo):
-            values[cells] = before
 
     def _verdicts(self, estimates: Estimates, among: range) -> tuple[Tensor, Tensor]:
         """1, ½ or 0 for each candidate, and the sum for each question."""
@@ -111,7 +130,8 @@ class _Contest:
             torch.sub(truth, values, out=verdicts).sign_().add_(1).div_(2)
             return verdicts, verdicts.sum(1)
 
-        low, high = truth - finite(error)[:, None], truth + error[:, None]
+        band = finite(error)[:, None] + ROUNDING * truth.abs()
+        low, high = truth - band, truth + band
         at_most = torch.le(values, high, out=verdicts).sum(1)
         ahead = torch.lt(values, low, out=verdicts).sum(1)
         (unsure,) = torch.where(at_most > ahead)
@@ -119,9 +139,8 @@ class _Contest:
             rows = values[unsure]
             close, candidates = torch.where(rows.le_(high[unsure]).sub_(verdicts[unsure]).bool())
             questions = unsure[close]
-            rivals = self.facts[questions]
-            rivals[:, 2 * self.side] = candidates + among.start
-            exact = ((self.truth[questions] - self._distances(rivals)).sign() + 1) / 2
+            rivals = self._distances(questions, candidates + among.start)
+            exact = ((self.truth[questions] - rivals).sign() + 1) / 2
             verdicts[questions, candidates] = exact
             ahead.index_add_(0, questions, exact)
         return verdicts, ahead

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from transkg.graph.graph import Graph
+from transkg.graph.paths import Links
 from transkg.models.index import FactIndex
 from transkg.settings.run import RunSettings
 
@@ -68,3 +69,7 @@ class Model(ABC):
     @cached_property
     def train_index(self) -> FactIndex:
         return FactIndex(self.graph, self.graph.train, self.device)
+
+    @cached_property
+    def links(self) -> Links:
+        return Links(self.graph)

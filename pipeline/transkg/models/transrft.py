@@ -1,7 +1,7 @@
 """TransRFT: f = ω(h, r, t) · ‖h⊥ + (r + β_r) − t⊥‖, with TransH's projection.
 
 The flexible translation β_r is slack along a learned unit direction u_r: the residual x loses
-clamp(x·u_r, ±slack)·u_r. The weight ω is in neighbourhood.py.
+clamp(x·u_r, ±slack)·u_r. The weight ω is in adjustments/neighbourhood.py.
 """
 
 from torch import Tensor

@@ -13,9 +13,9 @@ import torch
 from transkg.errors import InputError
 from transkg.evaluation.classification import fact_distances
 from transkg.graph.graph import SIDES
+from transkg.models.adjustments import adjustment_of
 from transkg.models.base import Model
 from transkg.models.embedding import Embedding
-from transkg.models.neighbourhood import Neighbourhood
 from transkg.query.folder import History, load_model, save_model
 from transkg.query.frames import FACT_COLUMNS, label_columns
 
@@ -28,6 +28,7 @@ def load(folder: str | Path, device: str = "cpu") -> "TrainedModel":
 class TrainedModel:
     def __init__(self, model: Model, settings: dict[str, Any], history: History) -> None:
         self.model, self.settings, self._history = model, settings, history
+        self.adjustment = adjustment_of(model)
         self.entities, self.relations = model.graph.entities, model.graph.relations
 
     def __repr__(self) -> str:
@@ -49,9 +50,7 @@ class TrainedModel:
             self._ids("entity", tails),
         ]
         facts = torch.from_numpy(np.stack(ids, axis=1)).to(self.model.device)
-        return 0 - fact_distances(
-            self.model, Neighbourhood.of(self.model), facts, SIDES.get(side or "")
-        )
+        return 0 - fact_distances(self.model, self.adjustment, facts, SIDES.get(side or ""))
 
     def embeddings(self) -> pd.DataFrame:
         """Each entity's vector, indexed by label."""

@@ -33,14 +33,10 @@ def results_table(runs: Runs) -> str:
     for name, metrics in runs.items():
         rest = [_figure(metrics.get(group, {}), key) for group, key in others.values()]
         rows.append([name, *(_figure(metrics["filtered"], key) for key in figures.values()), *rest])
-        if plain := metrics.get("without_neighbourhood"):
-            rows.append(
-                [
-                    f"{name}, no neighbourhood",
-                    *(_figure(plain, k) for k in figures.values()),
-                    *[""] * len(rest),
-                ]
-            )
+        for part in ("neighbourhood", "evidence"):
+            if plain := metrics.get(f"without_{part}"):
+                cells = [_figure(plain, key) for key in figures.values()]
+                rows.append([f"{name}, no {part}", *cells, *[""] * len(rest)])
     return markdown(["Model", *figures, *others], rows)
 
 

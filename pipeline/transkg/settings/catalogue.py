@@ -15,12 +15,11 @@ class Entry:
     score: Literal["distance", "product", "count"]
     own: tuple[str, ...] = ()  # the settings that it reads beyond those of its recipe
     defaults: Values = field(default_factory=dict)
-    factorised: bool = (
-        True  # whether it is a matrix product with the candidates (if L2, for a distance)
-    )
+    factorised: bool = True  # a matrix product with the candidates (if L2, for a distance)
 
 
 SOFTMAX, ADVERSARIAL, L1 = {"recipe": "softmax"}, {"recipe": "adversarial"}, {"norm": 1}
+PLUS = {"reverse": True, "evidence": True, "negative_weight": 20.0, "temperature": 5.0}
 
 # fmt: off
 MODELS = {
@@ -30,6 +29,7 @@ MODELS = {
     "transr":       Entry("distance", ("norm", "relation_dim"), factorised=False),
     "transd":       Entry("distance", ("norm",)),
     "transet":      Entry("distance", ("norm", "slot_types", "type_rate"), {"sampler": "typed"}),
+    "transet_plus": Entry("distance", ("slot_types",), SOFTMAX | PLUS),
     "transrft":     Entry("distance", ("norm", "slack"), L1 | {"neighbourhood": "scoring"}, factorised=False),
     "tkrl":         Entry("distance", ("norm", "encoder", "levels", "eta"), {"sampler": "typed_by_size"},
                           factorised=False),
@@ -69,6 +69,7 @@ SCALES: dict[str, dict[str, Values]] = {
     },
 }
 
+EVIDENCE = ("evidence", "path_length")
 OWN_SETTINGS = {key for entry in MODELS.values() for key in entry.own}
 
 
@@ -96,9 +97,11 @@ def run_settings(values: Values) -> RunSettings:
     """`values`, over the defaults of their model, over those of its recipe."""
     given = {key: value for key, value in values.items() if value != "auto"}
     model = entry(given["model"])
+    if given.get("evidence"):  # which includes what ω knows
+        given = {"neighbourhood": "none"} | given
     basis = RunSettings.parse(model.defaults | given)
     if model.score == "count":
-        return basis
+        return basis.model_copy(update={"neighbourhood": "none"})
     _refuse_nonsense(basis, model, given)
     scale = f"L{basis.norm}" if model.score == "distance" else model.score
     defaults = RECIPES[basis.recipe] | SCALES[basis.recipe][scale] | model.defaults
@@ -136,6 +139,8 @@ def _refuse_nonsense(settings: RunSettings, model: Entry, given: Values) -> None
         raise InputError(
             "negatives: the margin recipe has one per fact; use adversarial or softmax"
         )
+    if settings.neighbourhood != "none" and settings.evidence:
+        raise InputError("evidence includes the neighbourhood; set one of the two off")
     if settings.neighbourhood != "none" and model.score != "distance":
         raise InputError(
             f"neighbourhood scales a distance, and {settings.model} has none; set it to none"
@@ -146,7 +151,7 @@ def in_use(settings: RunSettings) -> Values:
     """The settings that the run reads, and so the only ones whose change can re-run it."""
     model, recipe = MODELS[settings.model], settings.recipe
     if model.score == "count":
-        return {"model": settings.model}
+        return settings.model_dump(include={"model", *EVIDENCE * settings.evidence})
     sampled, sgd = recipe != "softmax", settings.optimiser == "sgd"
     typed, by_size = sampled and settings.typed, settings.sampler == "typed_by_size"
     read = {key: key in model.own for key in OWN_SETTINGS} | {
@@ -161,9 +166,12 @@ def in_use(settings: RunSettings) -> Values:
         "negatives": recipe != "margin",
         "temperature": recipe != "margin",
         "n3": not sampled,
+        "negative_weight": not sampled,
+        "precision": not sampled,
         "squared": not sampled and model.score == "distance",
         "shared_rows": sgd,
         "type_rate": sgd and "type_rate" in model.own,
+        "path_length": settings.evidence,
         "neighbour_weight": settings.neighbourhood != "none",
     }
     return settings.model_dump(exclude={key for key, used in read.items() if not used})

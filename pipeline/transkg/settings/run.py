@@ -33,6 +33,10 @@ class RunSettings(Settings):
     reverse: Switch = False
     neighbourhood: Literal["none", "scoring", "loss"] = "none"
     neighbour_weight: Share | None = Field(None, description="auto, or a number from 0 to 1")
+    evidence: Switch = False
+    path_length: Integer | None = Field(
+        None, ge=1, le=6, description="auto, or a number from 1 to 6"
+    )
 
     recipe: Literal["margin", "adversarial", "softmax"] = "margin"
     optimiser: Literal["sgd", "adagrad"] = "sgd"
@@ -44,6 +48,8 @@ class RunSettings(Settings):
     temperature: NonNegative = 1.0
     squared: Switch = False
     n3: NonNegative = 0.0
+    negative_weight: Positive = 1.0
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
 
     epochs: PositiveCount = 500
     patience: Count = 3

@@ -8,11 +8,13 @@ import torch
 
 from transkg.devices import pick_device
 from transkg.errors import InputError
+from transkg.evaluation.holdout import fitting_part
 from transkg.graph.graph import Graph
+from transkg.graph.rules import mine_rules
 from transkg.models import model_class
+from transkg.models.adjustments.neighbourhood import Neighbourhood, mine
 from transkg.models.base import Model, Weights
 from transkg.models.embedding import Embedding
-from transkg.models.neighbourhood import Neighbourhood, mine
 from transkg.progress import bar
 from transkg.settings.run import RunSettings
 from transkg.training.adversarial import AdversarialRecipe
@@ -20,6 +22,7 @@ from transkg.training.margin import MarginRecipe
 from transkg.training.recipe import Recipe
 from transkg.training.softmax import SoftmaxRecipe
 from transkg.training.validation import Validator
+from transkg.training.weighing import fit_evidence
 
 RECIPES: dict[str, Callable[[Embedding], Recipe]] = {
     "margin": MarginRecipe,
@@ -37,7 +40,7 @@ class Epoch(NamedTuple):
 
 def needs_valid(settings: RunSettings) -> bool:
     learns = issubclass(model_class(settings.model), Embedding)
-    return learns and (settings.patience > 0 or _chooses_strength(settings))
+    return settings.evidence or (learns and (settings.patience > 0 or _chooses_strength(settings)))
 
 
 def _chooses_strength(settings: RunSettings) -> bool:
@@ -46,8 +49,15 @@ def _chooses_strength(settings: RunSettings) -> bool:
 
 def train(graph: Graph, settings: RunSettings) -> tuple[Model, list[Epoch]]:
     model = model_class(settings.model)(graph, settings, pick_device(settings.device))
-    if not isinstance(model, Embedding):
-        return model, []
+    history = _embed(model) if isinstance(model, Embedding) else []
+    if settings.evidence:
+        rules = mine_rules(graph, model.links, settings.path_length)
+        model.weights |= fit_evidence(model, rules, fitting_part(model)).tables()
+    return model, history
+
+
+def _embed(model: Embedding) -> list[Epoch]:
+    graph, settings = model.graph, model.settings
     validator = Validator(model) if needs_valid(settings) and len(graph.parts["valid"]) else None
 
     if settings.neighbourhood != "none":
@@ -55,10 +65,9 @@ def train(graph: Graph, settings: RunSettings) -> tuple[Model, list[Epoch]]:
         found = mine(graph) | {"strength": torch.tensor(strength)}
         model.weights |= {name: table.to(model.device) for name, table in found.items()}
     history = descend(model, validator if settings.patience else None)
-    neighbourhood = Neighbourhood.of(model)
-    if neighbourhood and validator and _chooses_strength(settings):
-        model.weights["strength"].fill_(validator.best_strength(neighbourhood))
-    return model, history
+    if validator and _chooses_strength(settings):
+        model.weights["strength"].fill_(validator.best_strength())
+    return history
 
 
 def descend(model: Embedding, validator: Validator | None) -> list[Epoch]:
@@ -67,7 +76,7 @@ def descend(model: Embedding, validator: Validator | None) -> list[Epoch]:
     recipe = RECIPES[settings.recipe](model)
     lr, best, stalls = settings.lr, -math.inf, 0
     best_weights: Weights = {}
-    trained_with = Neighbourhood.of(model) if settings.neighbourhood == "loss" else None
+    trained_with = Neighbourhood.in_loss(model)
     with bar(settings.model, settings.epochs, " epochs") as progress:
         for epoch in range(1, settings.epochs + 1):
             loss, score = recipe.epoch(epoch - 1), None

@@ -59,27 +59,29 @@ class Adagrad:
         }
         # The squares start above 0, or the first step would be a full `lr` however faint its cause.
         self.squares = {name: torch.full_like(table, 1e-2) for name, table in tables.items()}
-        # A row's gradients must be added up before they are squared. Between steps this is zero.
-        self.sums = {name: torch.zeros_like(table) for name, table in tables.items()}
+        # For each row, one of the places where it stood in the batch that last used it.
+        self.places = {name: one.new_zeros(len(table)) for name, table in tables.items()}
 
     def apply(self, places: dict[str, Place], gradients: Rows) -> None:
-        for name, (table, ids) in places.items():
-            self.sums[table].index_add_(0, ids.flatten(), gradients[name].flatten(0, ids.dim() - 1))
-        for table, sums in self.sums.items():
-            weights, squares = self.model.weights[table], self.squares[table]
-            lr = self.lr * self.model.adagrad_rate(table)
-            ids = torch.cat(
-                [place.rows.flatten() for place in places.values() if place.table == table]
-            )
-            if 2 * len(ids) >= len(weights):  # a pass over the whole table is then the cheaper
+        """A row's gradients must be added up before they are squared."""
+        for table, squares in self.squares.items():
+            weights, lr = self.model.weights[table], self.lr * self.model.adagrad_rate(table)
+            uses = {name: ids for name, (used, ids) in places.items() if used == table}
+            ids = torch.cat([each.flatten() for each in uses.values()])
+            if whole := len(ids) >= len(weights):  # a pass over the table is then the cheaper
+                sums = torch.zeros_like(weights)
+            else:
+                sums = weights.new_zeros(len(ids), *weights.shape[1:])
+                self.places[table][ids] = torch.arange(len(ids), device=ids.device)
+            for name, each in uses.items():
+                rows = each.flatten() if whole else self.places[table][each.flatten()]
+                sums.index_add_(0, rows, gradients[name].flatten(0, each.dim() - 1))
+            if whole:
                 squares += sums * sums
                 weights -= lr * sums * squares.rsqrt()
-                sums.zero_()
-            else:  # a repeated row is written twice, with the same values
-                gradient = sums[ids]
-                grown = squares[ids] + gradient * gradient
-                weights[ids] = weights[ids] - lr * gradient * grown.rsqrt()
-                squares[ids], sums[ids] = grown, sums.new_zeros(())
+            else:  # a repeated row has its whole sum in one place, and zeros in the others
+                squares.index_add_(0, ids, sums * sums)
+                weights.index_add_(0, ids, -lr * sums * squares.index_select(0, ids).rsqrt())
 
 
 OPTIMISERS: dict[str, type[SGD | Adagrad]] = {"sgd": SGD, "adagrad": Adagrad}

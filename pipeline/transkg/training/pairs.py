@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from transkg.graph.graph import HEAD, TAIL
+from transkg.models.adjustments.neighbourhood import Neighbourhood
 from transkg.models.base import Rows
 from transkg.models.embedding import Embedding, Place
-from transkg.models.neighbourhood import Neighbourhood
 from transkg.training.recipe import Batch, Recipe
 from transkg.training.samplers import Sampler
 
@@ -22,9 +22,7 @@ class PairRecipe(Recipe):
         super().__init__(model)
         self.sampler, self.known = Sampler(model, self.dice), model.train_index
         self.margin = self.number(self.settings.margin)
-        self.neighbourhood = (
-            Neighbourhood.of(model) if self.settings.neighbourhood == "loss" else None
-        )
+        self.neighbourhood = Neighbourhood.in_loss(model)
 
     def corrupted(self, epoch: int, negatives: tuple[int, ...]) -> Iterable[Batch]:
         """With several `negatives`, the replacements have a last dimension that the rest share."""

@@ -1,39 +1,37 @@
 """Choices made on valid. Test plays no part, not even as a filter."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
-import torch
 
 from transkg.evaluation.classification import accuracies
+from transkg.evaluation.holdout import shuffled_valid
 from transkg.evaluation.ranking import rank
+from transkg.models.adjustments.base import Adjustment
+from transkg.models.adjustments.neighbourhood import Neighbourhood
 from transkg.models.base import Model
 from transkg.models.index import FactIndex
-from transkg.models.neighbourhood import Neighbourhood
 
 STRENGTHS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 
 
 class Validator:
     def __init__(self, model: Model) -> None:
-        graph, self.model = model.graph, model
-        self.known = FactIndex(
-            graph, np.concatenate([graph.train, graph.parts["valid"]]), model.device
-        )
-        # The same facts whatever the seed, so that runs can be compared check by check.
-        order = np.random.default_rng(0).permutation(len(graph.parts["valid"]))
-        self.facts = model.facts("valid")[torch.from_numpy(order[: model.settings.check_facts])]
+        self.model, settings, valid = model, model.settings, model.graph.parts["valid"]
+        self.facts = shuffled_valid(model)[: settings.check_facts]
+        # Evidence will tell an anchor from its answers, so the vectors need not.
+        loops = [valid[:, [0, 1, 0]], valid[:, [2, 1, 2]]] if settings.evidence else []
+        known = np.concatenate([model.graph.train, valid, *loops])
+        self.known = FactIndex(model.graph, known, model.device)
 
-    def scores(self, neighbourhoods: list[Neighbourhood | None]) -> list[float]:
-        """The `stop_on` figure under each neighbourhood."""
+    def scores(self, adjustments: Sequence[Adjustment | None]) -> list[float]:
+        """The `stop_on` figure under each adjustment."""
         if self.model.settings.stop_on == "accuracy":
-            return [
-                accuracies(self.model, each, "valid").get("valid", 0) for each in neighbourhoods
-            ]
-        ranks = rank(self.model, self.facts, self.known, neighbourhoods)
+            return [accuracies(self.model, each, "valid").get("valid", 0) for each in adjustments]
+        ranks = rank(self.model, self.facts, self.known, adjustments)
         return [float(np.mean(1 / each.filtered)) for each in ranks]
 
-    def best_strength(self, neighbourhood: Neighbourhood) -> float:
-        """λ; the lowest of those that do equally well."""
-        scores = self.scores([replace(neighbourhood, strength=each) for each in STRENGTHS])
+    def best_strength(self) -> float:
+        """ω's λ; the lowest of those that do equally well."""
+        scores = self.scores([Neighbourhood(self.model, each) for each in STRENGTHS])
         return STRENGTHS[int(np.argmax(scores))]
