@@ -42,12 +42,14 @@ stages:
     deps:
     - data/settings/${item.dataset}/evaluate-${item.model}.json
     - models/${item.dataset}/${item.model}
+    outs:
+    - data/_ranks/${item.dataset}/${item.model}.npy
     metrics:
     - metrics/${item.dataset}/${item.model}.json: {cache: false}
 
   report:
     cmd: python pipeline/run.py stage report
-    deps: [data/settings/report.json, metrics, models]
+    deps: [data/settings/report.json, data/_ranks, metrics, models]
     outs: [reports]
 
 plots:

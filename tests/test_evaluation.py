@@ -103,7 +103,7 @@ def test_metrics_of_a_case_worked_by_hand():
     graph = with_false_facts(
         graph_of(train=train, valid=["b r y"], test=["d r x", "c r z"]), np.random.default_rng(0)
     )
-    metrics = evaluate(untrained(graph, model="popularity"), [1])
+    metrics = evaluate(untrained(graph, model="popularity"), [1]).metrics
     # Heads: d ties with x, y and z; c ties with b, behind a. Tails: x leads; z ties with four, behind y.
     assert metrics["filtered"]["mr"] == (2.5 + 2.5 + 1 + 4) / 4
     assert metrics["raw"]["mr"] == (5.5 + 2.5 + 1 + 5) / 4
@@ -111,6 +111,19 @@ def test_metrics_of_a_case_worked_by_hand():
     assert metrics["filtered"]["hits_at_1"] == 0.25
     assert metrics["hits_at_10_by_category"] == {"head": {"N-1": 1}, "tail": {"N-1": 1}}
     assert metrics["test_facts"] == {"all": 2, "unseen": 1}
+
+
+def test_a_sample_of_test_has_the_ranks_that_its_facts_have_in_the_whole(monkeypatch):
+    model = scrambled(model="transet")
+    whole = evaluate(model, [10])
+    monkeypatch.setattr("transkg.models.scans.KEPT_FEATURES", 0)
+    monkeypatch.setattr("transkg.evaluation.metrics.MOST_PAIRS", 100)
+    monkeypatch.setattr("transkg.evaluation.metrics.SAMPLE", 20)
+    for most, count in (("auto", 20), (7, 7)):
+        some = evaluate(model, [10], most)
+        np.testing.assert_array_equal(some.ranks, whole.ranks[:count])
+        assert some.metrics["test_facts"]["sampled_from"] == len(whole.facts)
+    assert evaluate(model, [10], "all").metrics == whole.metrics
 
 
 def test_categories_cut_at_one_and_a_half():

@@ -131,7 +131,7 @@ def test_the_score_is_the_weighed_sum_of_the_signs(side):
 @pytest.mark.parametrize("name", ["transet_plus", "transrft", "complex", "popularity"])
 def test_evidence_helps_any_model(name):
     model = trained(model=name, evidence=True)
-    metrics = evaluate(model, [10])
+    metrics = evaluate(model, [10]).metrics
     assert metrics["filtered"]["mrr"] > metrics["without_evidence"]["mrr"] + 0.05
     assert in_use(model.settings)["evidence"]
 

@@ -38,7 +38,7 @@ def test_scan_is_within_its_error_of_the_distances(values, side):
     facts = some_facts(model)
     grid = facts[:, None].repeat(1, len(among), 1)
     grid[:, :, 2 * side] = torch.tensor(among)
-    estimates = model.scanner(len(facts))(facts, side, among)
+    estimates = model.scanner(len(facts))(facts, side)(among)
     expected = model.distances(grid.view(-1, 3), side).view(len(facts), -1) ** estimates.power
     allowed = 0 if estimates.error is None else estimates.error[:, None]
     assert ((estimates.values - expected).abs() <= allowed).all()
@@ -52,15 +52,15 @@ def test_catalogue_knows_which_models_are_factorised(name):
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_defaults_beat_counting_and_survive_saving(name, tmp_path):
-    baseline = evaluate(untrained(model="popularity"), [10])["filtered"]["mrr"]
+    baseline = evaluate(untrained(model="popularity"), [10]).metrics["filtered"]["mrr"]
     settings = run_settings({"model": name, "dim": 16, "epochs": 60, "device": "cpu"})
     model, history = train(towns(), settings)
-    metrics = evaluate(model, [10])
+    metrics = evaluate(model, [10]).metrics
     # Unstructured cannot tell relations apart, so it only has to be far from chance.
     assert metrics["filtered"]["mrr"] > (0.1 if name == "unstructured" else 1.3 * baseline)
 
     save_model(tmp_path, model, in_use(settings), history)
-    assert evaluate(load_model(tmp_path, "cpu")[0], [10]) == metrics
+    assert evaluate(load_model(tmp_path, "cpu")[0], [10]).metrics == metrics
 
 
 @pytest.mark.parametrize("name", LEARNERS)

@@ -1,9 +1,11 @@
 """Real DVC in a temporary repository: each change re-runs what it affects, and nothing else."""
 
+import csv
 import json
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +15,7 @@ from ruamel.yaml import YAML
 
 import transkg
 from helpers import town_facts
+from transkg.evaluation.metrics import evaluate
 
 ROOT = Path(__file__).parents[1]
 MODELS = ["transe", "transet"]
@@ -211,3 +214,30 @@ def test_a_wrong_setting_stops_in_configure(project, key, value, message):
     assert "failed to reproduce 'configure'" in output
     assert "Traceback" not in output
     assert (project.folder / "models/mine/transet/weights.safetensors").exists()
+
+
+def test_the_line_that_a_sweep_prints_rebuilds_its_winner(project):
+    project.set("models", ["transe"])
+    project.append("space.yaml", "lr: [0.00001, 0.05]\nrho: [0.6, 0.7]\nreverse: true")
+    project.call("transkg", "sweep", "space.yaml", "--dataset", "mine", "--model", "transet")
+    (folder,) = project.folder.glob("sweeps/*")
+    project.call("sh", folder / "best.sh")
+    best = next(csv.DictReader((folder / "trials.csv").open()))
+    last = list(csv.DictReader((project.folder / "models/mine/transet/history.csv").open()))[-1]
+    assert float(last["valid"]) == pytest.approx(float(best["valid"]), abs=1e-4)
+    assert project.read("models/mine/transet/model.json")["settings"]["rho"] == float(best["rho"])
+
+
+def test_repeats_give_the_mean_and_spread_over_seeds(project):
+    first = project.read("metrics/mine/transe.json")["filtered"]
+    ran = project.ran("exp", "run", "-S", "+train.models.transe.repeats=2")
+    assert ran == {*runs("mine", "transe"), "report"}
+    metrics = project.read("metrics/mine/transe.json")
+    second = evaluate(transkg.load(project.folder / "models/mine/transe/repeats/1").model, [10])
+    both = first["mrr"], second.metrics["filtered"]["mrr"]
+    assert metrics["filtered"] == first
+    assert metrics["seeds"]["mean"]["mrr"] == pytest.approx(statistics.mean(both), abs=1e-4)
+    assert 0 < metrics["seeds"]["sd"]["mrr"] == pytest.approx(statistics.stdev(both), abs=1e-4)
+    report = (project.folder / "reports/results.md").read_text()
+    assert " ± " in report
+    assert re.search(r"transet? over transet? .* to ", report)

@@ -75,7 +75,7 @@ def test_metrics_equal_pykeens_on_the_same_scores(name, protocol):
             scores[rows, facts[:, 2 * side]] = true
         evaluator.process_scores_(facts, target, scores, true_scores=true[:, None])
 
-    theirs, ours = evaluator.finalize(), evaluate(model, [1, 10])[protocol]
+    theirs, ours = evaluator.finalize(), evaluate(model, [1, 10]).metrics[protocol]
     for key, their_key in {
         "mr": "mr",
         "mrr": "mrr",

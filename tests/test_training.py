@@ -6,13 +6,14 @@ import torch
 from torch.nn.functional import logsigmoid
 
 import naive
-from helpers import VARIANTS, describe, graph_of, scrambled, towns, untrained
+from helpers import LEARNERS, VARIANTS, describe, graph_of, scrambled, towns, untrained
 from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.adjustments.neighbourhood import Neighbourhood, mine
 from transkg.settings.catalogue import run_settings
 from transkg.training.loop import RECIPES, train
+from transkg.training.memory import needs
 from transkg.training.validation import Validator
 
 FIXED = ("basis", "shares", "confidences", "strength")
@@ -238,7 +239,7 @@ def test_early_stopping_slows_down_then_keeps_the_best_epoch(stop_on):
     assert history[-1].lr == best.lr / 4
     assert Validator(model).scores([None]) == [best.valid]
     if stop_on == "accuracy":
-        assert evaluate(model, [10])["valid"]["accuracy"] == round(best.valid, 4)
+        assert evaluate(model, [10]).metrics["valid"]["accuracy"] == round(best.valid, 4)
 
 
 def test_patience_0_runs_every_epoch():
@@ -247,7 +248,7 @@ def test_patience_0_runs_every_epoch():
 
 def test_the_neighbourhood_weight_is_chosen_on_valid_unless_given():
     model, _ = trained(model="transrft", epochs=40)
-    metrics = evaluate(model, [10])
+    metrics = evaluate(model, [10]).metrics
     assert model.weights["strength"] > 0
     assert metrics["filtered"]["mrr"] > metrics["without_neighbourhood"]["mrr"]
     assert (
@@ -261,6 +262,25 @@ def test_divergence_stops_the_run_and_names_the_epoch(recipe):
         trained(recipe=recipe, lr=1e30, epochs=30)
 
 
+@pytest.mark.parametrize("name", LEARNERS)
+def test_the_memory_estimate_counts_the_real_tables(name):
+    model = untrained(model=name, optimiser="adagrad")
+    held = sum(table.nbytes for table in model.weights.values())
+    assert needs(model.graph, model.settings)["`dim`"] == 3 * held
+
+
+@pytest.mark.parametrize(
+    ("values", "lower"),
+    [
+        ({"model": "transr", "dim": 10**6}, "`dim`"),
+        ({"recipe": "adversarial", "negatives": 10**9}, "`batch_size` or `negatives`"),
+    ],
+)
+def test_a_run_that_cannot_fit_is_refused_with_the_setting_to_lower(values, lower):
+    with pytest.raises(InputError, match=rf"would need about [\d,.]+ GiB.*lower {lower}"):
+        trained(**values)
+
+
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
 def test_asking_for_a_missing_gpu_is_an_error():
     with pytest.raises(InputError, match="finds 0 GPUs"):
@@ -269,13 +289,13 @@ def test_asking_for_a_missing_gpu_is_an_error():
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize(
-    "values", [*VARIANTS[:6], {"model": "transet", "recipe": "softmax"}], ids=describe
+    "values", [*VARIANTS, *({"model": "transet", "recipe": each} for each in RECIPES)], ids=describe
 )
 @pytest.mark.parametrize("compile", ["never", "always"])
 def test_a_gpu_trains_as_well_and_scores_alike(values, compile):
     on_gpu, _ = trained(**values, device="cuda", compile=compile, dim=16, epochs=100)
     on_cpu, _ = trained(**values, dim=16, epochs=100)
-    theirs = evaluate(on_gpu, [10])["filtered"]["mrr"]
-    assert theirs == pytest.approx(evaluate(on_cpu, [10])["filtered"]["mrr"], abs=0.1)
+    theirs = evaluate(on_gpu, [10]).metrics["filtered"]["mrr"]
+    assert theirs == pytest.approx(evaluate(on_cpu, [10]).metrics["filtered"]["mrr"], abs=0.1)
     on_cpu.weights = {name: table.cpu() for name, table in on_gpu.weights.items()}
-    assert evaluate(on_cpu, [10])["filtered"]["mrr"] == pytest.approx(theirs, abs=0.005)
+    assert evaluate(on_cpu, [10]).metrics["filtered"]["mrr"] == pytest.approx(theirs, abs=0.005)

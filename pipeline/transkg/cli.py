@@ -3,10 +3,12 @@
 import sys
 from enum import StrEnum
 from importlib import import_module
+from importlib.util import find_spec
 from inspect import signature
 from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
 from transkg.errors import InputError
 
@@ -23,7 +25,7 @@ def transkg() -> None:
 @app.command()
 def stage(
     name: Stage,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[DATASET] [MODEL]")] = None,
+    names: Annotated[list[str] | None, Argument(metavar="[DATASET] [MODEL]")] = None,
 ) -> None:
     """Run one stage of dvc.yaml in the current folder, without DVC."""
     run = import_module(f"transkg.stages.{name}").run
@@ -31,6 +33,42 @@ def stage(
     if len(names or ()) != len(wanted):
         raise InputError(f"usage: transkg stage {' '.join([name, *wanted])}")
     run(*names or ())
+
+
+@app.command()
+def sweep(
+    space: Annotated[
+        str, Argument(help="A YAML file of settings; or a paper's grid: transet, transrft")
+    ],
+    dataset: Annotated[str, Option(help="Built in, or from `sources` in params.yaml")],
+    model: Annotated[str, Option(help="A model, or a variant from params.yaml")],
+    trials: Annotated[
+        int | None, Option(min=1, help="Let TPE choose so many; default: the whole grid")
+    ] = None,
+    prune: Annotated[bool, Option(help="Stop trials that trail the median")] = True,
+    workers: Annotated[
+        int | None, Option(min=1, help="Local trials at once; default: one per core")
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run the trials on this Ray cluster")
+    ] = None,
+    gpus: Annotated[
+        float | None, Option(min=0, max=1, help="With --ray, a trial's share of a GPU")
+    ] = None,
+) -> None:
+    """Search settings on valid. Run it again to go on where it stopped."""
+    extra, needed = (
+        ("ray", ["optuna", "matplotlib", "ray"]) if ray else ("sweep", ["optuna", "matplotlib"])
+    )
+    for missing in (name for name in needed if not find_spec(name)):
+        raise InputError(
+            f"sweep needs {missing}. In transkg's checkout, run: pip install '.[{extra}]'"
+        )
+    if workers if ray else gpus is not None:
+        raise InputError("--workers is for a local sweep, and --gpus for one with --ray")
+    from transkg.sweep.project import sweep
+
+    sweep(space, dataset, model, trials, prune, workers, ray, gpus)
 
 
 def main() -> None:

@@ -42,7 +42,7 @@ class Compiled:
             return self.eager(*arguments)
 
 
-def any_length(tensor: torch.Tensor, dim: int = 0) -> torch.Tensor:
-    """Mark a dimension as varying, so that one compiled variant serves every length."""
-    torch._dynamo.maybe_mark_dynamic(tensor, dim)
+def any_length(tensor: torch.Tensor) -> torch.Tensor:
+    """Mark the first dimension as varying, so that one compiled variant serves every length."""
+    torch._dynamo.maybe_mark_dynamic(tensor, 0)
     return tensor

@@ -4,6 +4,14 @@ import sys
 
 from tqdm import tqdm
 
+_silent = False
+
+
+def silence() -> None:
+    """Draw no more bars, as in a worker that shares the terminal."""
+    global _silent
+    _silent = True
+
 
 def bar(description: str, total: int | None, unit: str) -> tqdm:
     """A bar that appears once work has lasted two seconds, and is sparing in a log file."""
@@ -12,6 +20,7 @@ def bar(description: str, total: int | None, unit: str) -> tqdm:
         total=total,
         unit=unit,
         unit_scale=total is None or total > 10_000,
+        disable=_silent,
         delay=2,
         mininterval=0.2 if sys.stderr.isatty() else 20,
         maxinterval=60,

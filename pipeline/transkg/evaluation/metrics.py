@@ -1,12 +1,12 @@
 """Everything in a run's metrics file. docs/evaluation.md defines each figure."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from transkg.evaluation.classification import accuracies
-from transkg.evaluation.holdout import measuring_part
+from transkg.evaluation.holdout import measuring_part, shuffled
 from transkg.evaluation.ranking import rank
 from transkg.graph.graph import SIDES
 from transkg.graph.statistics import CATEGORIES, categories
@@ -14,22 +14,33 @@ from transkg.models.adjustments import adjustment_of
 from transkg.models.base import Model
 from transkg.models.index import FactIndex
 
+# Past this many test facts × entities, which would take an hour on two cores, a sample is ranked.
+MOST_PAIRS, SAMPLE = 10**12, 5000
 
-def evaluate(model: Model, hits_at: Sequence[int]) -> dict[str, Any]:
+
+class Evaluation(NamedTuple):
+    metrics: dict[str, Any]
+    facts: np.ndarray  # the test facts that were ranked
+    ranks: np.ndarray  # (facts, 2): the filtered rank of each head and tail
+
+
+def evaluate(model: Model, hits_at: Sequence[int], most: int | str = "auto") -> Evaluation:
+    """`most` is the `evaluate.facts` setting."""
     graph, adjustment = model.graph, adjustment_of(model)
-    known, test = FactIndex(graph, graph.known, model.device), graph.parts["test"]
-    ranks, *plain = rank(
-        model, model.facts("test"), known, [adjustment, None][: 2 if adjustment else 1]
-    )
-    (valid,) = rank(model, measuring_part(model), known, [adjustment])
-    accuracy = accuracies(model, adjustment, "valid", "test")
+    if most == "auto" and len(graph.parts["test"]) * len(graph.entities) > MOST_PAIRS:
+        most = SAMPLE
+    sample = slice(most if isinstance(most, int) else None)
+    known, facts = FactIndex(graph, graph.known, model.device), shuffled(model, "test")[sample]
+    ranks, *plain = rank(model, facts, known, [adjustment, None] if adjustment else [None])
+    (valid,) = rank(model, measuring_part(model)[sample], known, [adjustment])
+    accuracy, test = accuracies(model, adjustment, "valid", "test"), facts.cpu().numpy()
 
     def summary(ranks: np.ndarray) -> dict[str, float]:
         hits = {f"hits_at_{k}": ranks <= k for k in sorted({*hits_at, 10})}
         return _means({"mr": ranks, "mrr": 1 / ranks, **hits})
 
     category = categories(graph)[test[:, 1]]
-    metrics = {
+    metrics: dict[str, Any] = {
         "filtered": summary(ranks.filtered),
         "raw": summary(ranks.raw),
         "unlinked": summary(ranks.filtered[~graph.linked(test)]),
@@ -42,10 +53,25 @@ def evaluate(model: Model, hits_at: Sequence[int]) -> dict[str, Any]:
         },
         "classification": _means({"accuracy": accuracy.get("test", [])}),
         "valid": _means({"mrr": 1 / valid.filtered, "accuracy": accuracy.get("valid", [])}),
+        "test_facts": {"all": len(test), "unseen": int(graph.unseen(test).sum())},
     }
-    return {name: group for name, group in metrics.items() if group} | {
-        "test_facts": {"all": len(test), "unseen": int(graph.unseen(test).sum())}
-    }
+    if len(test) < len(graph.parts["test"]):
+        metrics["test_facts"]["sampled_from"] = len(graph.parts["test"])
+    return Evaluation(
+        {name: group for name, group in metrics.items() if group}, test, ranks.filtered
+    )
+
+
+def over_seeds(repeats: Sequence[Evaluation]) -> dict[str, Any]:
+    """The mean and the sample standard deviation, if there are several."""
+    if len(repeats) == 1:
+        return {}
+    figures = [
+        each.metrics["filtered"] | {"valid_mrr": each.metrics["valid"]["mrr"]} for each in repeats
+    ]
+    columns = {key: [each[key] for each in figures] for key in figures[0]}
+    spreads = {key: np.std(values, ddof=1) for key, values in columns.items()}
+    return {"seeds": {"count": len(repeats), "mean": _means(columns), "sd": _means(spreads)}}
 
 
 def _means(groups: dict[str, Any]) -> dict[str, float]:

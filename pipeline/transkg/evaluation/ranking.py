@@ -49,10 +49,11 @@ def rank(
         for side in (HEAD, TAIL):
             for block in blocks(model, facts, side, height):
                 asked = facts[block]
+                tiles = scan(asked, side)
                 contests = [_Contest(model, each, asked, side, scratch) for each in adjustments]
                 for start in entities[::width]:
                     among = entities[start : start + width]
-                    estimates, answers = scan(asked, side, among), known.answers(asked, side, among)
+                    estimates, answers = tiles(among), known.answers(asked, side, among)
                     for contest in contests:
                         contest.count(estimates, among, answers)
                 for counts, contest in zip(ranks, contests, strict=True):
@@ -79,9 +80,10 @@ def nearest_candidates(
 ) -> tuple[Tensor, Tensor]:
     """For a block, the lowest of distance plus handicap, and whose they are. Known answers have ∞."""
     entities, width, found = range(len(model.graph.entities)), 2 * TILES[model.device.type][1], []
+    tiles = scan(facts, side)
     for start in entities[::width]:
         among = entities[start : start + width]
-        keys = clues.estimates(scan(facts, side, among), among).values
+        keys = clues.estimates(tiles(among), among).values
         keys += handicaps[start : among.stop]
         keys[known.answers(facts, side, among)] = torch.inf
         keys, places = keys.topk(min(count, len(among)), largest=False)

@@ -12,6 +12,7 @@ from transkg.errors import InputError
 # A side indexes a relation's two slots. In a fact (head, relation, tail) it is column 2 * side.
 HEAD, TAIL = 0, 1
 SIDES = {"head": HEAD, "tail": TAIL}
+SLOTS = {HEAD: "domain", TAIL: "range"}
 SPLITS = ("train", "valid", "test")
 THING = "http://www.w3.org/2002/07/owl#Thing"  # type 0, which holds every entity
 

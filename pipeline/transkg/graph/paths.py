@@ -5,7 +5,7 @@ step leads from an anchor, and a route is a series of steps that may lead to the
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,7 +60,7 @@ class Links:
 
         import pandas as pd  # its hash table is four times as fast as a search; only walks wait for it
 
-        self._hashed = pd.Index(self.bundles)
+        self._hashed: Any = pd.Index(self.bundles)
 
     def _bundle(self, entities: np.ndarray | int, steps: np.ndarray) -> np.ndarray:
         return steps * self.entities + entities

@@ -79,7 +79,9 @@ def _meetings(
     numbers = np.arange(len(facts)).repeat(WALKS) * links.entities
     arrivals, first = links.ends.argsort(kind="stable"), links.degrees.cumsum() - links.degrees
 
-    def stray(start: np.ndarray, other: np.ndarray, length: int) -> list[tuple[np.ndarray, ...]]:
+    def stray(
+        start: np.ndarray, other: np.ndarray, length: int
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
         """After each step: where the walks that met no entity twice are, and how they came."""
         visits, table, fresh, stages = [other, start], relations[:, None], True, []
         for _ in range(length):

@@ -25,8 +25,8 @@ class Estimates(NamedTuple):
     power: int = 1
 
 
-# Given facts, the side to replace and a range of candidates.
-Scan = Callable[[Tensor, int, range], Estimates]
+Tiles = Callable[[range], Estimates]  # of a block of questions, for a range of candidates
+Scan = Callable[[Tensor, int], Tiles]  # given the block's facts, and the side to replace
 
 
 class Model(ABC):

@@ -5,7 +5,7 @@ A relation whose tails come from a small closed set is an attribute. Its value v
 Every other relation is TransE's.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor
@@ -13,7 +13,7 @@ from torch import Tensor
 from transkg.graph.attributes import Correlations, attributes
 from transkg.graph.graph import TAIL
 from transkg.models.algebra import identities, transform
-from transkg.models.base import Estimates, Rows, Scan, Weights
+from transkg.models.base import Estimates, Rows, Scan, Tiles, Weights
 from transkg.models.embedding import Place
 from transkg.models.translation import Translation
 
@@ -56,12 +56,13 @@ class KREAR(Translation):
     def scanner(self, questions: int) -> Scan:
         embedded = super().scanner(questions)
 
-        def scan(facts: Tensor, side: int, among: range) -> Estimates:
-            estimates = embedded(facts, side, among)
-            rows, bonus = map(
-                torch.from_numpy, self.correlations.against(facts.cpu().numpy(), side, among)
+        def with_bonus(facts: Tensor, side: int, tiles: Tiles, among: range) -> Estimates:
+            estimates, found = (
+                tiles(among),
+                self.correlations.against(facts.cpu().numpy(), side, among),
             )
+            rows, bonus = map(torch.from_numpy, found)
             estimates.values[rows] -= self.settings.correlation * bonus.to(self.device)
             return estimates
 
-        return scan
+        return lambda facts, side: partial(with_bonus, facts, side, embedded(facts, side))

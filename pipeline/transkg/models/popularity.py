@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from transkg.graph.graph import HEAD, TAIL
-from transkg.models.base import Estimates, Model, Scan
+from transkg.models.base import Estimates, Model, Scan, Tiles
 
 
 class Popularity(Model):
@@ -30,10 +30,14 @@ class Popularity(Model):
         return -(counts[places] * (keys[places] == asked)).float()
 
     def scanner(self, questions: int) -> Scan:
-        def scan(facts: Tensor, side: int, among: range) -> Estimates:
+        def scan(facts: Tensor, side: int) -> Tiles:
             relations, rows = facts[:, 1].unique(return_inverse=True)
-            candidates = torch.arange(among.start, among.stop, device=self.device)
-            grid = torch.cartesian_prod(relations, candidates)[:, [1, 0, 1]]
-            return Estimates(self.distances(grid, side).view(len(relations), -1)[rows], None)
+
+            def tile(among: range) -> Estimates:
+                candidates = torch.arange(among.start, among.stop, device=self.device)
+                grid = torch.cartesian_prod(relations, candidates)[:, [1, 0, 1]]
+                return Estimates(self.distances(grid, side).view(len(relations), -1)[rows], None)
+
+            return tile
 
         return scan

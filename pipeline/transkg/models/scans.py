@@ -1,6 +1,7 @@
 """The ways in which an embedding model sets questions against all entities."""
 
 from abc import ABC, abstractmethod
+from functools import cache
 from typing import TYPE_CHECKING, ClassVar
 
 import torch
@@ -9,12 +10,13 @@ from torch import Tensor
 from transkg.compiling import FUSED, Compiled, any_length, worthwhile
 from transkg.graph.graph import HEAD
 from transkg.models.algebra import dot, products
-from transkg.models.base import Estimates, Rows
+from transkg.models.base import Estimates, Rows, Tiles
 
 if TYPE_CHECKING:
     from transkg.models.embedding import Embedding
 
 ROUNDING = 2e-6  # of a float32 sum, relative to the sum of its terms' sizes
+KEPT_FEATURES = 2**29  # bytes of entities; the features of more are made anew for each tile
 EAGER_NUMBERS = {"cpu": 2**18, "cuda": 2**26}  # in each intermediate of an uncompiled formula
 COMPILE_ABOVE = 2e10  # questions × entities × dim, which take as long eagerly as compiling does
 
@@ -24,15 +26,25 @@ class ProductScan:
 
     def __init__(self, model: "Embedding") -> None:
         self.model = model
-        self.features = model.features(model.weights["entity"])
-        self.largest = self.features.abs().amax(0)
+        kept = model.weights["entity"].nbytes < KEPT_FEATURES
 
-    def __call__(self, facts: Tensor, side: int, among: range) -> Estimates:
+        def features(among: range) -> tuple[Tensor, Tensor]:
+            found = model.features(model.weights["entity"][among.start : among.stop])
+            return found, found.abs().amax(0)
+
+        self.features = cache(features) if kept else features
+
+    def __call__(self, facts: Tensor, side: int) -> Tiles:
         model = self.model
         relation = model.relation_rows(facts[:, 1], side)
         query = model.query(model.rows("entity", facts[:, 2 - 2 * side]), relation, side)
-        values = model.match(query, relation, self.features[among.start : among.stop])
-        return Estimates(values, ROUNDING * (query.abs() @ self.largest), model.power)
+        sizes = ROUNDING * query.abs()
+
+        def tile(among: range) -> Estimates:
+            features, largest = self.features(among)
+            return Estimates(model.match(query, relation, features), sizes @ largest, model.power)
+
+        return tile
 
 
 class RelationScan(ABC):
@@ -43,20 +55,21 @@ class RelationScan(ABC):
     def __init__(self, model: "Embedding") -> None:
         self.model = model
 
-    def __call__(self, facts: Tensor, side: int, among: range) -> Estimates:
-        model, parts = self.model, []
-        candidates = model.weights["entity"][among.start : among.stop]
+    def __call__(self, facts: Tensor, side: int) -> Tiles:
+        model, groups = self.model, []
         relations, counts = facts[:, 1].unique_consecutive(return_counts=True)
         anchors = model.rows("entity", facts[:, 2 - 2 * side]).split(counts.tolist())
         for some, number in zip(anchors, relations, strict=True):
             relation = model.relation_rows(number[None], side)
-            parts.append(
-                self.scan(model.embed(some, relation, 1 - side), relation, candidates, side)
-            )
-        values, errors = (
-            torch.cat(each) if len(parts) > 1 else each[0] for each in zip(*parts, strict=True)
-        )
-        return Estimates(values, errors, self.power)
+            groups.append((model.embed(some, relation, 1 - side), relation))
+
+        def tile(among: range) -> Estimates:
+            candidates = model.weights["entity"][among.start : among.stop]
+            parts = zip(*(self.scan(*group, candidates, side) for group in groups), strict=True)
+            values, errors = (torch.cat(each) if len(groups) > 1 else each[0] for each in parts)
+            return Estimates(values, errors, self.power)
+
+        return tile
 
     @abstractmethod
     def scan(

@@ -9,14 +9,12 @@ from functools import reduce
 import torch
 from torch import Tensor
 
-from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.graph import SLOTS
 from transkg.graph.types import slot_chains
 from transkg.models.algebra import transform
 from transkg.models.base import Rows, Weights
 from transkg.models.embedding import Place
 from transkg.models.translation import Translation
-
-SLOTS = {HEAD: "domain", TAIL: "range"}
 
 
 class TKRL(Translation):
@@ -29,7 +27,9 @@ class TKRL(Translation):
         )
         shares = (chains >= 0).float()  # a short chain is padded with -1
         if settings.encoder == "whe":  # β_i : β_i+1 = (1 − η) : η
-            shares *= (settings.eta / (1 - settings.eta)) ** torch.arange(chains.shape[-1])
+            shares *= (settings.eta / (1 - settings.eta)) ** torch.arange(
+                chains.shape[-1], device="cpu"
+            )
             shares /= shares.sum(-1, keepdim=True)
         types, chains = chains.where(chains >= 0, chains[..., :1]).unique(return_inverse=True)
         matrices = torch.zeros(len(types), settings.dim, settings.dim)

@@ -10,15 +10,13 @@ is orthonormal, which leaves L2 distances and SGD steps as the paper has them.
 import torch
 from torch import Tensor
 
-from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.graph import HEAD, SLOTS, TAIL
 from transkg.graph.types import slot_types
 from transkg.models import fourier
 from transkg.models.algebra import complex_cubes, root
 from transkg.models.base import Rows, Weights
 from transkg.models.embedding import Place
 from transkg.models.translation import Translation
-
-SLOTS = {HEAD: "domain", TAIL: "range"}
 
 
 class TransET(Translation):

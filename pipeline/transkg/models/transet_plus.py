@@ -7,8 +7,9 @@ other parts are settings that any model can have: `reverse`, the softmax recipe 
 import torch
 from torch import Tensor
 
+from transkg.graph.graph import SLOTS
 from transkg.models.base import Rows, Weights
-from transkg.models.transet import SLOTS, TransET
+from transkg.models.transet import TransET
 
 RESIDUALS = {slot: f"{slot}_residual" for slot in SLOTS.values()}
 

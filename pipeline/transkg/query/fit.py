@@ -36,6 +36,8 @@ def fit(
     entity and type.
     """
     run = run_settings(check_layer(settings, "", model) | {"model": model})
+    if run.repeats > 1:
+        raise InputError("repeats is for the pipeline; call fit once for each seed")
     builder = GraphBuilder()
     builder.add_facts("all" if valid is None else "train", *true_facts(frame))
     if frame.empty:

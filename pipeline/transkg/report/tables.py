@@ -1,9 +1,14 @@
 """Runs side by side, as Markdown that also reads well in a terminal."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 Runs = dict[str, dict[str, Any]]  # each run's metrics
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -18,7 +23,7 @@ def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(map(line, [header, rule, *rows]))
 
 
-def results_table(runs: Runs) -> str:
+def results_table(runs: Runs) -> Table:
     measured = next(iter(runs.values()))["filtered"]
     figures = {"MR": "mr", "MRR": "mrr"}
     figures |= {
@@ -37,10 +42,10 @@ def results_table(runs: Runs) -> str:
             if plain := metrics.get(f"without_{part}"):
                 cells = [_figure(plain, key) for key in figures.values()]
                 rows.append([f"{name}, no {part}", *cells, *[""] * len(rest)])
-    return markdown(["Model", *figures, *others], rows)
+    return Table(["Model", *figures, *others], rows)
 
 
-def category_table(runs: Runs) -> str:
+def category_table(runs: Runs) -> Table:
     groups = {name: metrics["hits_at_10_by_category"] for name, metrics in runs.items()}
     columns = [
         (side, kind) for side, kinds in next(iter(groups.values())).items() for kind in kinds
@@ -49,7 +54,7 @@ def category_table(runs: Runs) -> str:
         [name, *(_figure(sides[side], kind) for side, kind in columns)]
         for name, sides in groups.items()
     ]
-    return markdown(["Model", *(f"{side} {kind}" for side, kind in columns)], rows)
+    return Table(["Model", *(f"{side} {kind}" for side, kind in columns)], rows)
 
 
 def _figure(group: dict[str, float], key: str) -> str:

@@ -1,6 +1,6 @@
 """Where a dataset comes from, and how it is sampled, split and evaluated."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -41,4 +41,7 @@ class SplitSettings(Settings):
 class EvaluateSettings(Settings):
     hits_at: Annotated[list[PositiveCount], BeforeValidator(_listed)] = Field(
         [1, 3, 10], description="a list of whole numbers, 1 or more"
+    )
+    facts: PositiveCount | Literal["auto", "all"] = Field(
+        "auto", description="auto, all, or a whole number, 1 or more"
     )

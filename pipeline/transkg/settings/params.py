@@ -55,18 +55,26 @@ class Params:
     sources: dict[str, SourceSettings]
     samples: dict[str, SampleSettings]
     split: SplitSettings
-    runs: dict[tuple[str, str], RunSettings]  # by dataset and run name
+    values: dict[tuple[str, str], Values]  # by dataset and run name, as the layers give them
+    runs: dict[tuple[str, str], RunSettings]  # the same, with the defaults filled in
     evaluate: EvaluateSettings
 
     def comes_split(self, dataset: str) -> bool:
         return _comes_split(dataset, self.sources)
 
 
-def read_params(path: Path) -> Params:
+def read_yaml(path: Path) -> Any:
     try:
         # The parser that DVC uses: YAML 1.2, where 1e-5 is a number and a repeated key an error.
-        return resolve(YAML(typ="safe").load(path))
-    except (OSError, YAMLError, InputError) as error:
+        return YAML(typ="safe").load(path)
+    except (OSError, YAMLError) as error:
+        raise InputError(str(error)) from None
+
+
+def read_params(path: Path, **instead: Any) -> Params:
+    try:
+        return resolve(mapping(read_yaml(path), "") | instead)
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
@@ -78,6 +86,7 @@ def resolve(values: Any) -> Params:
     split = SplitSettings.parse(top.split, "split")
     if split.valid + split.test >= 1:
         raise InputError("split.valid and split.test must add up to less than 1")
+    layered = _layered(top, datasets)
     return Params(
         device=top.device,
         datasets=top.datasets,
@@ -85,7 +94,8 @@ def resolve(values: Any) -> Params:
         sources=sources,
         samples=_samples(top.sample, datasets, sources),
         split=split,
-        runs=_runs(top, datasets),
+        values=layered,
+        runs={run: _run(*run, values) for run, values in layered.items()},
         evaluate=EvaluateSettings.parse(top.evaluate, "evaluate"),
     )
 
@@ -121,7 +131,7 @@ def _samples(
     return samples
 
 
-def _runs(top: TopLevel, datasets: list[str]) -> dict[tuple[str, str], RunSettings]:
+def _layered(top: TopLevel, datasets: list[str]) -> dict[tuple[str, str], Values]:
     """Every layer is checked, in use or not, so that a slip shows before it matters."""
     layers = TrainLayers.parse(top.train, "train")
     if "model" in mapping(layers.defaults, "train.defaults"):
@@ -136,15 +146,16 @@ def _runs(top: TopLevel, datasets: list[str]) -> dict[tuple[str, str], RunSettin
             raise unknown("dataset", f"train.datasets.{dataset}", str(dataset), datasets)
         by_dataset[dataset] = _over(everywhere, runs, f"train.datasets.{dataset}")
 
-    resolved = {}
     for dataset in top.datasets:
         _check_list(top.models, "models", "model", list(by_dataset[dataset]))
-        for name in top.models:
-            try:
-                resolved[dataset, name] = run_settings(shared | by_dataset[dataset][name])
-            except InputError as error:
-                raise InputError(f"the run {name} on {dataset}: {error}") from None
-    return resolved
+    return {(d, name): shared | by_dataset[d][name] for d in top.datasets for name in top.models}
+
+
+def _run(dataset: str, name: str, values: Values) -> RunSettings:
+    try:
+        return run_settings(values)
+    except InputError as error:
+        raise InputError(f"the run {name} on {dataset}: {error}") from None
 
 
 def _over(earlier: dict[str, Values], section: Any, where: str) -> dict[str, Values]:

@@ -26,6 +26,7 @@ class RunSettings(Settings):
 
     model: str = Field("transet", description="a model's name")
     seed: Seed = 0
+    repeats: PositiveCount = 1
     device: Device = "auto"
     compile: Literal["auto", "always", "never"] = "auto"
 

@@ -21,8 +21,12 @@ def split_folder(dataset: str) -> Path:
     return Path("data", dataset, "split")
 
 
-def model_folder(dataset: str, run: str) -> Path:
-    return Path("models", dataset, run)
+def model_folder(dataset: str, run: str, repeat: int = 0) -> Path:
+    return Path("models", dataset, run, f"repeats/{repeat}" if repeat else "")
+
+
+def ranks_file(dataset: str, run: str) -> Path:
+    return Path("data/_ranks", dataset, f"{run}.npy")  # no dataset's name can begin with _
 
 
 def metrics_file(dataset: str, name: str) -> Path:

@@ -1,4 +1,4 @@
-"""Trains one run on one dataset."""
+"""Trains one run on one dataset, once for each of its seeds."""
 
 from transkg.graph.graph import Graph
 from transkg.query.folder import save_model
@@ -9,5 +9,9 @@ from transkg.training.loop import train
 
 def run(dataset: str, name: str) -> None:
     values = read_json(settings_file(dataset, f"train-{name}"))["settings"]
-    model, history = train(Graph.load(split_folder(dataset)), RunSettings.parse(values))
-    save_model(model_folder(dataset, name), model, values, history)
+    graph = Graph.load(split_folder(dataset))
+    for repeat in range(values.get("repeats", 1)):
+        own = values | {"seed": values["seed"] + repeat} if repeat else values
+        model, history = train(graph, RunSettings.parse(own))
+        save_model(model_folder(dataset, name, repeat), model, own, history)
+        del model  # before the next one is made

@@ -19,6 +19,7 @@ from transkg.progress import bar
 from transkg.settings.run import RunSettings
 from transkg.training.adversarial import AdversarialRecipe
 from transkg.training.margin import MarginRecipe
+from transkg.training.memory import check_memory
 from transkg.training.recipe import Recipe
 from transkg.training.softmax import SoftmaxRecipe
 from transkg.training.validation import Validator
@@ -38,6 +39,9 @@ class Epoch(NamedTuple):
     valid: float | None  # the `stop_on` figure, at epochs that are checked
 
 
+Watcher = Callable[[Model, Epoch], None]  # called whenever a check is due; it may raise
+
+
 def needs_valid(settings: RunSettings) -> bool:
     learns = issubclass(model_class(settings.model), Embedding)
     return settings.evidence or (learns and (settings.patience > 0 or _chooses_strength(settings)))
@@ -47,16 +51,20 @@ def _chooses_strength(settings: RunSettings) -> bool:
     return settings.neighbourhood == "scoring" and settings.neighbour_weight is None
 
 
-def train(graph: Graph, settings: RunSettings) -> tuple[Model, list[Epoch]]:
-    model = model_class(settings.model)(graph, settings, pick_device(settings.device))
-    history = _embed(model) if isinstance(model, Embedding) else []
+def train(
+    graph: Graph, settings: RunSettings, watch: Watcher | None = None
+) -> tuple[Model, list[Epoch]]:
+    device = pick_device(settings.device)
+    check_memory(graph, settings, device)
+    model = model_class(settings.model)(graph, settings, device)
+    history = _embed(model, watch) if isinstance(model, Embedding) else []
     if settings.evidence:
         rules = mine_rules(graph, model.links, settings.path_length)
         model.weights |= fit_evidence(model, rules, fitting_part(model)).tables()
     return model, history
 
 
-def _embed(model: Embedding) -> list[Epoch]:
+def _embed(model: Embedding, watch: Watcher | None) -> list[Epoch]:
     graph, settings = model.graph, model.settings
     validator = Validator(model) if needs_valid(settings) and len(graph.parts["valid"]) else None
 
@@ -64,13 +72,13 @@ def _embed(model: Embedding) -> list[Epoch]:
         strength = 1.0 if settings.neighbour_weight is None else settings.neighbour_weight
         found = mine(graph) | {"strength": torch.tensor(strength)}
         model.weights |= {name: table.to(model.device) for name, table in found.items()}
-    history = descend(model, validator if settings.patience else None)
+    history = descend(model, validator if settings.patience else None, watch)
     if validator and _chooses_strength(settings):
         model.weights["strength"].fill_(validator.best_strength())
     return history
 
 
-def descend(model: Embedding, validator: Validator | None) -> list[Epoch]:
+def descend(model: Embedding, validator: Validator | None, watch: Watcher | None) -> list[Epoch]:
     """Run the epochs. With a validator, slow down and then stop when valid stalls; keep the best."""
     settings, history = model.settings, []
     recipe = RECIPES[settings.recipe](model)
@@ -90,15 +98,16 @@ def descend(model: Embedding, validator: Validator | None) -> list[Epoch]:
                 progress.set_postfix({f"valid {settings.stop_on}": score}, refresh=False)
             history.append(Epoch(epoch, loss, lr, score))
             progress.update()
+            if watch and due:
+                watch(model, history[-1])
 
             if score is None:
                 continue
             stalls = 0 if score > best + settings.min_gain else stalls + 1
             if score > best:
-                best, best_weights = (
-                    score,
-                    {name: table.clone() for name, table in model.weights.items()},
-                )
+                best = score
+                best_weights.clear()  # first, so that there are never two copies
+                best_weights |= {name: table.clone() for name, table in model.weights.items()}
             if stalls == settings.patience:
                 break
             if stalls:
@@ -110,4 +119,4 @@ def descend(model: Embedding, validator: Validator | None) -> list[Epoch]:
 
 def _sound(weights: Weights) -> bool:
     """Finite, and small enough for distances to be."""
-    return all(table.float().square().sum().isfinite() for table in weights.values())
+    return all(table.float().norm().square().isfinite() for table in weights.values())

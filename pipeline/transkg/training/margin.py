@@ -8,11 +8,11 @@ from transkg.compiling import FUSED, SERIAL, Compiled, any_length
 from transkg.models.base import Rows
 from transkg.models.embedding import Embedding
 from transkg.training.pairs import PairRecipe
-from transkg.training.recipe import Batch
+from transkg.training.recipe import LARGEST_BATCH, Batch
 
 
 class MarginRecipe(PairRecipe):
-    compile_above, usual_batch = 3e9, 4800
+    compile_above, usual_batch = 3e9, LARGEST_BATCH
 
     def __init__(self, model: Embedding) -> None:
         super().__init__(model)
@@ -33,7 +33,8 @@ class MarginRecipe(PairRecipe):
 
     def constrain(self) -> None:
         super().constrain()
-        self.model.weights["entity"].copy_(self.model.bounded(self.model.weights["entity"]))
+        for rows in self.model.weights["entity"].split(2**16):  # never a copy of the whole table
+            rows.copy_(self.model.bounded(rows))
 
     def step_on_violators(self, batch: Batch) -> None:
         """The same step. Soon only a tenth of the pairs have a gradient, and to find them is cheap."""

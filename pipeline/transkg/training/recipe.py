@@ -17,6 +17,8 @@ from transkg.training.replay import Replayed
 
 Batch = tuple[Tensor, ...]
 
+LARGEST_BATCH = 4800  # of the recipes' defaults
+
 
 class Recipe(ABC):
     """A recipe says what its batches are, which rows a batch needs, and their loss."""

@@ -28,9 +28,8 @@ class Replayed:
                 torch.cuda.current_stream().wait_stream(self.aside)
             else:
                 if self.steps == WARM_UP:
-                    with torch.cuda.graph(
-                        self.graph, stream=self.aside
-                    ):  # records, and runs nothing
+                    # This records the step, and runs nothing.
+                    with torch.cuda.graph(self.graph, stream=self.aside):
                         self.step(self.slots)
                 self.graph.replay()
         self.steps += 1

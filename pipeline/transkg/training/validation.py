@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from transkg.evaluation.classification import accuracies
-from transkg.evaluation.holdout import shuffled_valid
+from transkg.evaluation.holdout import measuring_part, shuffled
 from transkg.evaluation.ranking import rank
 from transkg.models.adjustments.base import Adjustment
 from transkg.models.adjustments.neighbourhood import Neighbourhood
@@ -16,11 +16,17 @@ STRENGTHS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 
 
 class Validator:
-    def __init__(self, model: Model) -> None:
+    """A `final` one judges the finished model, by facts that its evidence was not fitted on."""
+
+    def __init__(self, model: Model, final: bool = False) -> None:
         self.model, settings, valid = model, model.settings, model.graph.parts["valid"]
-        self.facts = shuffled_valid(model)[: settings.check_facts]
+        self.facts = (measuring_part(model) if final else shuffled(model, "valid"))[
+            : settings.check_facts
+        ]
         # Evidence will tell an anchor from its answers, so the vectors need not.
-        loops = [valid[:, [0, 1, 0]], valid[:, [2, 1, 2]]] if settings.evidence else []
+        loops = (
+            [valid[:, [0, 1, 0]], valid[:, [2, 1, 2]]] if settings.evidence and not final else []
+        )
         known = np.concatenate([model.graph.train, valid, *loops])
         self.known = FactIndex(model.graph, known, model.device)
 

@@ -1,0 +1,101 @@
+"""Where trials run: in processes of this machine, or as Ray tasks. Workers outlive their trials,
+and so keep their data and compiled code."""
+
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from copy import deepcopy
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import torch
+
+import transkg
+from transkg.errors import InputError
+from transkg.graph.graph import Graph
+from transkg.progress import silence
+from transkg.sweep.trial import Trial, run_trial
+
+
+class Workers(NamedTuple):
+    submit: Callable[..., Future[Trial]]  # takes `run_trial`'s arguments after the graph
+    slots: Callable[[], int]  # how many trials can run at once, which changes with a cluster
+
+
+_graph: Graph  # of this worker process
+
+
+@contextmanager
+def local_workers(graph: Graph, count: int) -> Iterator[Workers]:
+    threads, fresh = max(1, torch.get_num_threads() // count), multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(count, fresh, _settle, (graph, threads))
+    try:
+        yield Workers(lambda *arguments: pool.submit(_local_trial, *arguments), lambda: count)
+    finally:
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        pool.shutdown()
+
+
+def _settle(graph: Graph, threads: int) -> None:
+    global _graph
+    _graph = graph
+    torch.set_num_threads(threads)
+    silence()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep to handle
+    threading.Thread(target=_end_with_the_sweep, daemon=True).start()
+
+
+def _end_with_the_sweep() -> None:
+    if sweep := multiprocessing.parent_process():
+        sweep.join()
+        os._exit(1)
+
+
+def _local_trial(*arguments: Any) -> Trial:
+    return run_trial(_graph, *arguments)
+
+
+@contextmanager
+def ray_workers(graph: Graph, address: str, gpus: float | None) -> Iterator[Workers]:
+    """Ray carries this package and the graph to each node, and reruns the tasks of one that dies."""
+    import ray
+
+    try:
+        ray.init(address, runtime_env={"py_modules": [transkg]}, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"--ray {address}: {error}") from None
+    try:
+        available = ray.cluster_resources().get("GPU", 0)
+        share = min(1, available) if gpus is None else gpus
+        if share > available:
+            raise InputError(f"--gpus is {share:g}, but the cluster has {available:g}")
+        # Without max_calls=0, Ray starts a new worker for each task that has a GPU.
+        task = ray.remote(num_cpus=1, num_gpus=share, max_retries=10, max_calls=0)(_ray_trial)
+        stored = [ray.put(graph)]  # in a list, it is not fetched for each task
+
+        def slots() -> int:
+            has = ray.cluster_resources()
+            cores = has.get("CPU", 0)
+            return max(1, int(min(cores, has.get("GPU", 0) / share if share else cores)))
+
+        yield Workers(lambda *arguments: task.remote(stored, *arguments).future(), slots)
+    finally:
+        ray.shutdown()
+
+
+@lru_cache(1)
+def _fetched(stored: Any) -> Graph:
+    import ray
+
+    return deepcopy(ray.get(stored))  # Ray's arrays are read-only, which torch warns of
+
+
+def _ray_trial(stored: list[Any], *arguments: Any) -> Trial:
+    silence()
+    return run_trial(_fetched(stored[0]), *arguments)
