@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: repro test lint install
+.PHONY: repro test lint install benchmark gpu
 
 repro: .venv/installed
 	.venv/bin/dvc repro
@@ -14,6 +14,16 @@ lint: .venv/installed-dev
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+benchmark: .venv/installed-dev
+	.venv/bin/python benchmarks/training.py
+	.venv/bin/python benchmarks/accuracy.py
+	.venv/bin/python benchmarks/scale.py
+
+gpu: .venv/installed-dev
+	.venv/bin/python -c 'import torch; assert torch.cuda.is_available(), "torch finds no GPU"'
+	.venv/bin/pytest -k gpu
+	.venv/bin/python benchmarks/training.py fb15k --device cuda
 
 install: .venv/installed
 

@@ -8,18 +8,13 @@ The dumps are generated once and kept in FOLDER. Graph.parse reads the one that 
 import argparse
 import bz2
 import json
-import subprocess
-import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import psutil
 
-from common import hardware
+from common import TRANSKG, hardware, measure
 from transkg.report.tables import markdown
 
 BLOCK = 100_000  # lines in each bzip2 stream
@@ -27,18 +22,27 @@ FACTS_PER_ENTITY, RELATIONS = 3.2, 660  # about as in English DBpedia
 GRAPH_PARSE = "import bz2, rdflib, sys; rdflib.Graph().parse(bz2.open(sys.argv[1]), format='nt')"
 
 
+def generated_ids(numbers, total, random):
+    """Facts grouped by subject, with a few hubs and a long tail among the objects."""
+    entities = int(total / FACTS_PER_ENTITY)
+    heads = (np.arange(numbers.start, numbers.stop) / FACTS_PER_ENTITY).astype(int)
+    relations = (RELATIONS * random.random(len(heads)) ** 4).astype(int)
+    return (
+        heads.clip(max=entities - 1),
+        relations,
+        (entities * random.random(len(heads)) ** 5).astype(int),
+    )
+
+
 def block(start, total):
-    """Lines grouped by subject, with a few hubs and a long tail among the objects."""
     words = np.random.default_rng(0).integers(97, 123, (4096, 9), np.uint8)
     words = [bytes(word[: 4 + n % 6]).decode().capitalize() for n, word in enumerate(words)]
-    random, entities = np.random.default_rng(start), int(total / FACTS_PER_ENTITY)
+    random = np.random.default_rng(start)
 
     def resource(n):
         return f"<http://dbpedia.org/resource/{words[n % 4096]}_{words[n * 7919 % 4093]}_{n >> 12}>"
 
-    heads = (np.arange(start, min(start + BLOCK, total)) / FACTS_PER_ENTITY).astype(int)
-    relations = (RELATIONS * random.random(len(heads)) ** 4).astype(int)
-    tails = (entities * random.random(len(heads)) ** 5).astype(int)
+    heads, relations, tails = generated_ids(range(start, min(start + BLOCK, total)), total, random)
     rows = zip(heads.tolist(), relations.tolist(), tails.tolist(), strict=True)
     lines = [
         f"{resource(h)} <http://dbpedia.org/ontology/{words[r].lower()}> {resource(t)} .\n"
@@ -57,21 +61,6 @@ def generate(folder, total):
     return path
 
 
-def measure(folder, *arguments):
-    """Seconds, and the peak memory in GiB of the process and its workers together."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, *arguments], cwd=folder)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(
-                peak, sum(each.memory_info().rss for each in [process, *process.children(True)])
-            )
-        time.sleep(0.05)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, arguments)
-    return time.perf_counter() - start, peak / 2**30
-
-
 def stages(folder, dump):
     params = {
         "datasets": ["dump"],
@@ -79,7 +68,7 @@ def stages(folder, dump):
         "sources": {"dump": {"triples": [dump.name]}},
     }
     (folder / "params.yaml").write_text(json.dumps(params))
-    stage = partial(measure, folder, "-c", "from transkg.cli import main; main()", "stage")
+    stage = partial(measure, folder, *TRANSKG, "stage")
     stage("configure")
     return stage("extract", "dump"), stage("split", "dump")
 
@@ -98,7 +87,7 @@ def main():
         results["extract", size], results["split", size] = stages(folder, dump)
     rows = [
         [name, f"{size:,}", f"{seconds:.1f} s", f"{size / seconds:,.0f}", f"{memory:.2f} GiB"]
-        for (name, size), (seconds, memory) in results.items()
+        for (name, size), (seconds, memory, _) in results.items()
     ]
     both = {size: results["extract", size][0] + results["split", size][0] for size in dumps}
     print(

@@ -1,158 +1,120 @@
-"""Training and ranking beside PyKEEN, on the same work and in the same run.
+"""Every model and recipe beside PyKEEN and TorchKGE: the same work, each in a process of its own.
 
-    python benchmarks/training.py [--dataset fb15k] [--epochs 200] [--device cpu]
+    python benchmarks/training.py [DATASET ...] [--runs NAME ...] [--device cuda]
 
-The trainers take turns, epoch by epoch, so that a busy machine slows all of them alike.
+A dataset is a built-in name or a folder of split tables.
 """
 
 import argparse
-import logging
-import time
-from collections import defaultdict
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-import pykeen
-import torch
-from pykeen.evaluation import RankBasedEvaluator
-from pykeen.losses import MarginRankingLoss
-from pykeen.models import TransE
-from pykeen.training import SLCWATrainingLoop, TrainingCallback
-from pykeen.triples import CoreTriplesFactory
-
-from common import hardware, timed
-from transkg.devices import pick_device
-from transkg.evaluation.ranking import rank
-from transkg.models import model_class
-from transkg.models.index import FactIndex
+from common import duration, hardware, in_new_process, prepare
 from transkg.report.tables import markdown
-from transkg.settings.catalogue import run_settings
-from transkg.sources.builder import GraphBuilder
-from transkg.sources.public import READERS
-from transkg.training.margin import MarginRecipe
+from transkg.settings.catalogue import MODELS, run_settings
 
-WORK = {"dim": 100, "batch_size": 4800, "lr": 0.005, "margin": 0.5, "norm": 2, "sampler": "uniform"}
-RUNS = {
-    "TransE": {"model": "transe"},
-    "TransH": {"model": "transh"},
-    "TransET": {"model": "transet"},
-    "TransET, typed negatives": {"model": "transet", "sampler": "typed"},
-    "TransRFT": {"model": "transrft"},
+WORK = {"dim": 100, "epochs": 200, "recipe": "margin", "batch_size": 4800, "sampler": "uniform"}
+OTHER_RECIPE = {"batch_size": 2048, "reverse": False, "evidence": False}
+RUNS = {name: {"model": name} for name in MODELS if name not in ("popularity", "transet_plus")} | {
+    "complex": {"model": "complex", "reverse": False},
+    "rotate": {"model": "rotate", "norm": 2},  # PyKEEN's form
+    "transe_l1": {"model": "transe", "norm": 1},
+    "transet_typed": {"model": "transet", "sampler": "typed"},
+    "transe_adversarial": OTHER_RECIPE | {"model": "transe", "recipe": "adversarial"},
+    "distmult_softmax": OTHER_RECIPE | {"model": "distmult", "recipe": "softmax"},
+    "transet_plus": OTHER_RECIPE | {"model": "transet_plus", "recipe": "softmax", "reverse": True},
 }
-PEER = "PyKEEN TransE"
+IN_BOTH = {"transe", "transe_l1", "transh", "transr", "transd", "distmult", "complex"}
+PEERS = {
+    "pykeen": IN_BOTH
+    | {"unstructured", "se", "ntn", "rotate", "transe_adversarial", "distmult_softmax"},
+    "torchkge": IN_BOTH,
+}
+IN_TURNS = ("transe", "transh", "transet", "transet_typed", "transrft")
+HEADER = ["Run", "Epoch", "PyKEEN", "TorchKGE", "Ranking", "PyKEEN", "TorchKGE"]
+HEADER += ["Start, s", "Peak, GiB", "Hits@10 (epochs)", "Our last (epochs)"]
 
 
-def our_recipe(graph, values, device):
-    """A trainer whose code is already compiled, and how long that took."""
-    settings = run_settings(WORK | values | {"compile": "always"})
-
-    def new():
-        return MarginRecipe(model_class(settings.model)(graph, settings, device))
-
-    return new(), timed(new().epoch, 0)[0]
+def settings_of(name, device):
+    return run_settings(WORK | RUNS[name] | {"device": device}).model_dump()
 
 
-def train_in_turns(graph, recipes, epochs, device):
-    """PyKEEN's model, and everyone's seconds per epoch."""
-    seconds = defaultdict(list)
-
-    class OurTurn(TrainingCallback):
-        start = None
-
-        def pre_batch(self, **_):
-            self.start = self.start or time.perf_counter()  # its set-up is not counted
-
-        def post_epoch(self, epoch, **_):
-            seconds[PEER].append(time.perf_counter() - self.start)
-            for name, recipe in recipes.items():
-                seconds[name].append(timed(recipe.epoch, epoch - 1)[0])
-            self.start = time.perf_counter()
-
-    train = CoreTriplesFactory(
-        torch.from_numpy(graph.train).long(), len(graph.entities), len(graph.relations)
-    )
-    loss = MarginRankingLoss(margin=WORK["margin"], reduction="sum")
-    model = TransE(
-        triples_factory=train,
-        embedding_dim=WORK["dim"],
-        scoring_fct_norm=2,
-        loss=loss,
-        random_seed=0,
-    )
-    optimiser = torch.optim.SGD(model.to(device).parameters(), lr=WORK["lr"])
-    loop = SLCWATrainingLoop(
-        model=model, triples_factory=train, optimizer=optimiser, automatic_memory_optimization=False
-    )
-    loop.train(train, epochs, WORK["batch_size"], callbacks=OurTurn(), use_tqdm=False)
-    return model, seconds
+def among_ours(folder, device, cache):
+    runs = [settings_of(name, device) for name in IN_TURNS]
+    epochs = in_new_process("trainers.ours", "in_turns", cache, folder=folder, runs=runs)["epochs"]
+    rows = [
+        [name, duration(epoch), f"{epoch / epochs[0]:.2f}", f"{epoch / epochs[1]:.2f}"]
+        for name, epoch in zip(IN_TURNS, epochs, strict=True)
+    ]
+    return markdown(["In turns", "Epoch", "To TransE", "To TransH"], rows)
 
 
-def rank_ours(model):
-    known = FactIndex(model.graph, model.graph.known, model.device)
-    return np.mean(rank(model, model.facts("test"), known)[0].filtered <= 10)
+def compare(folder, name, options, cache):
+    """A row of the table. PyKEEN goes first, and the epochs that it reaches set the quality check."""
+    values = settings_of(name, options.device)
+    work, peers, epochs = {"folder": folder, "values": values}, {}, 0
+    for peer in (peer for peer, runs in PEERS.items() if name in runs):
+        same = {"values": values | {"epochs": epochs}, "limit": 3 * options.limit} if epochs else {}
+        arguments = work | {"limit": options.limit} | same
+        peers[peer] = in_new_process(f"trainers.with_{peer}", "trial", **arguments)
+        epochs = peers["pykeen"]["epochs"]
+    limit = options.limit * (6 if name in options.in_full else 1)
+    ours = in_new_process("trainers.ours", "trial", cache, **work, limit=limit, compare_at=epochs)
+    everyone = [ours, *(peers.get(peer, {}) for peer in PEERS)]
 
+    def ratios(key):
+        theirs = [f"{each[key] / ours[key]:,.1f}x" if key in each else "" for each in everyone[1:]]
+        return [duration(ours[key]), *theirs]
 
-def rank_theirs(model, graph):
-    """Seconds and Hits@10, at the batch size that is fastest on a sample."""
-    test, known = (torch.from_numpy(facts).long() for facts in (graph.parts["test"], graph.known))
+    def listed(key, digits, given=everyone):
+        cells = [f"{each[key]:.{digits}f}" if key in each else "-" for each in given]
+        return " / ".join(cells[: 1 + len(peers)])
 
-    def evaluate(facts, size):
-        options = {"batch_size": size, "additional_filter_triples": known, "use_tqdm": False}
-        return timed(RankBasedEvaluator().evaluate, model, facts, **options)
-
-    seconds, result = evaluate(
-        test, min((1, 4, 16, 64, 256), key=lambda size: evaluate(test[:512], size)[0])
-    )
-    return seconds, result.get_metric("both.realistic.hits@10")
+    alike = [ours, *(each if each.get("epochs") == epochs else {} for each in everyone[1:])]
+    quality = f"{listed('hits', 2, alike)} ({epochs})" if epochs else ""
+    last = f"{ours['last_hits']:.3f} ({ours['epochs']})"
+    return [
+        name,
+        *ratios("epoch"),
+        *ratios("ranking"),
+        listed("start", 0),
+        listed("memory", 1),
+        quality,
+        last,
+    ]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dataset", default="fb15k", choices=sorted(set(READERS) - {"dbpedia"}))
-    parser.add_argument("--epochs", default=200, type=int)
-    parser.add_argument("--device", default="cpu", type=pick_device)
-    options = parser.parse_args()
-    logging.getLogger("pykeen").setLevel(logging.ERROR)
-
-    READERS[options.dataset](builder := GraphBuilder())
-    graph = builder.build()
-    ready = {name: our_recipe(graph, values, options.device) for name, values in RUNS.items()}
-    recipes = {name: recipe for name, (recipe, _) in ready.items()}
-    peer, seconds = train_in_turns(graph, recipes, options.epochs, options.device)
-    epoch = {name: np.mean(each) for name, each in seconds.items()}
-    ranking = {name: timed(rank_ours, recipe.model) for name, recipe in recipes.items()}
-    ranking[PEER] = rank_theirs(peer, graph)
-
-    rows = [
-        [
-            name,
-            f"{1000 * epoch[name]:.0f} ms",
-            f"{epoch[PEER] / epoch[name]:.1f}x",
-            f"{epoch[name] / epoch['TransE']:.2f}",
-            f"{ready[name][1]:.0f} s" if name in ready else "",
-            f"{ranking[name][0]:.1f} s",
-            f"{ranking[PEER][0] / ranking[name][0]:.1f}x",
-            f"{ranking[name][1]:.3f}",
-        ]
-        for name in (PEER, *RUNS)
-    ]
-    gpu = f", {torch.cuda.get_device_name(options.device)}" if options.device.type == "cuda" else ""
-    print(f"{options.dataset}, {options.epochs} epochs; {hardware()}{gpu}")
-    print(f"torch {torch.__version__}, PyKEEN {pykeen.get_version()}\n")
-    print(
-        markdown(
-            [
-                "Trainer",
-                "Epoch",
-                "Speed-up",
-                "To our TransE",
-                "Compiling",
-                "Ranking",
-                "Speed-up",
-                "Hits@10",
-            ],
-            rows,
-        )
+    parser.add_argument("datasets", nargs="*", default=["umls", "geo", "fb15k"])
+    parser.add_argument("--runs", nargs="+", default=list(RUNS), choices=list(RUNS))
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument(
+        "--limit", default=5, type=float, help="seconds of training for each trainer"
     )
+    parser.add_argument(
+        "--in-full",
+        nargs="*",
+        default=["transe", "transh", "transd"],
+        help="runs that we train for six times the limit, to reach all the epochs",
+    )
+    options = parser.parse_args()
+    versions = ", ".join(f"{name} {version(name)}" for name in ("torch", *PEERS))
+    print(f"{hardware()}; {options.device}; {versions}")
+    with TemporaryDirectory() as scratch:
+        for dataset in options.datasets:
+            folder = prepare(dataset, scratch)
+            print(f"\n{Path(dataset).name}\n\n{markdown(HEADER, [])}")
+            for name in options.runs:
+                print(
+                    "|",
+                    " | ".join(compare(folder, name, options, Path(scratch, "cache"))),
+                    "|",
+                    flush=True,
+                )
+            if set(IN_TURNS) <= set(options.runs):
+                print(f"\n{among_ours(folder, options.device, Path(scratch, 'cache'))}")
 
 
 if __name__ == "__main__":

@@ -37,11 +37,15 @@ def rank(
     known: FactIndex,
     adjustments: Sequence[Adjustment | None] = (None,),
     tile: tuple[int, int] | None = None,
+    times: int = 1,
 ) -> list[Ranks]:
-    """The facts' ranks under each of the adjustments, which share one scan."""
+    """The facts' ranks under each of the adjustments, which share one scan.
+
+    `times` is about how often the caller will ask this.
+    """
     height, width = tile or TILES[model.device.type]
     entities = range(len(model.graph.entities))
-    scan = model.scanner(2 * len(facts))
+    scan = model.scanner(2 * len(facts) * times)
     ranks = torch.ones(len(adjustments), 2, len(facts), 2, dtype=torch.float64, device=facts.device)
     scratch = torch.empty(min(height, len(facts)) * min(width, len(entities)), device=facts.device)
 

@@ -38,6 +38,8 @@ def complex_product(x: Tensor, y: Tensor) -> Tensor:
 
 def transform(matrix: Tensor, x: Tensor) -> Tensor:
     """M x. Where one matrix broadcasts over many vectors, einsum makes it one matrix product."""
+    if len(matrix) == 1 and (matrix.dim(), x.dim()) == (3, 2):
+        return products(x, matrix[0])
     return torch.einsum("...ij,...j->...i", matrix, x)
 
 
@@ -63,7 +65,8 @@ def random_directions(*shape: int) -> Tensor:
 
 def products(a: Tensor, b: Tensor) -> Tensor:
     """a @ b.T. On a CPU, oneDNN is up to twice as fast as torch's default, most of all on AMD."""
-    if a.is_cpu and a.dtype == torch.float32 and not a.requires_grad and _ONEDNN:
+    plain = not (a.requires_grad or b.requires_grad or torch.compiler.is_compiling())
+    if plain and a.is_cpu and a.dtype == torch.float32 and _ONEDNN:
         return torch.ops.mkldnn._linear_pointwise(
             a.contiguous(), b.contiguous(), None, "none", [], ""
         )

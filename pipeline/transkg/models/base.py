@@ -61,7 +61,8 @@ class Model(ABC):
 
     @abstractmethod
     def scanner(self, questions: int) -> Scan:
-        """A way to set about that many questions against every entity, under today's weights."""
+        """A way to set questions against every entity, under today's weights. Their number, with
+        those of later scans, tells whether compiling will repay its wait."""
 
     def facts(self, part: str) -> Tensor:
         return torch.from_numpy(self.graph.parts[part]).long().to(self.device)

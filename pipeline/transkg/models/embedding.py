@@ -104,8 +104,6 @@ class Embedding(Model):
 
     # What follows from those.
 
-    _asked = 0
-
     @property
     def sided(self) -> bool:
         return self.settings.reverse
@@ -149,5 +147,4 @@ class Embedding(Model):
     def scanner(self, questions: int) -> Scan:
         if self.factorised:
             return ProductScan(self)
-        self._asked += questions  # many small scans, as in early stopping, also repay compiling
-        return EuclideanScan(self) if self.euclidean else GridScan(self, self._asked)
+        return EuclideanScan(self) if self.euclidean else GridScan(self, questions)

@@ -102,7 +102,8 @@ class GridScan(RelationScan):
         large = questions * model.weights["entity"].numel() > COMPILE_ABOVE
         self.compiled = worthwhile(model.settings.compile, large)
         if self.compiled:
-            self.embed, self.compare = Compiled(model.embed, FUSED), Compiled(self._compare, FUSED)
+            self.embed = model.embed if model.grouped else Compiled(model.embed, FUSED)
+            self.compare = Compiled(self._compare, FUSED)
 
     def scan(
         self, anchors: Tensor, relation: Rows, candidates: Tensor, side: int

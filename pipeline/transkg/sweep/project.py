@@ -20,8 +20,9 @@ from transkg.sources.dataset import read_dataset
 from transkg.stages.fingerprints import code_hash
 from transkg.sweep.outcome import best_first, command, summary, write_outcome
 from transkg.sweep.search import search
-from transkg.sweep.space import read_space
+from transkg.sweep.space import Space, read_space
 from transkg.sweep.workers import local_workers, ray_workers
+from transkg.training.margin import MarginRecipe
 from transkg.training.memory import capacity, needs
 
 PARAMS, SWEEPS = Path("params.yaml"), Path("sweeps")
@@ -43,6 +44,8 @@ def sweep(
     if trials is None:
         space.grid()  # to refuse it, if need be, before the data is read
     graph = _training_data(params, dataset)
+    if _repays_compiling(graph, space, settings):
+        space.fixed["compile"] = "always"
 
     # Trials of other settings, data or code are never mixed: those get another folder.
     code = code_hash("transkg.sweep.trial", f"transkg.models.{settings.model}")
@@ -82,6 +85,13 @@ def _training_data(params: Params, dataset: str) -> Graph:
     parts = {name: graph.parts[name] for name in ("train", "valid", "valid_false")}
     blank = [""] * len(graph.entities), [""] * len(graph.relations), [""] * len(graph.types)
     return replace(graph, parts=parts, entities=blank[0], relations=blank[1], types=blank[2])
+
+
+def _repays_compiling(graph: Graph, space: Space, settings: RunSettings) -> bool:
+    """A trial too small to compile for its own sake may share the wait with many others."""
+    work = len(graph.train) * settings.epochs * settings.dim * min(space.points_per_compilation, 20)
+    unset = settings.compile == "auto" and "compile" not in space.fixed | space.axes
+    return unset and work > MarginRecipe.compile_above
 
 
 def _worker_count(graph: Graph, settings: RunSettings) -> int:

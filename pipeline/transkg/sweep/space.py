@@ -23,6 +23,8 @@ from transkg.settings.run import RunSettings
 
 SHIPPED = Path(__file__).with_name("spaces")
 NOT_SEARCHED = ("model", "device", "repeats")
+# Compiled code takes these as inputs, or never sees them.
+NO_RECOMPILE = {"lr", "margin", "rho", "temperature", "n3", "negative_weight", "seed", "epochs"}
 LARGEST_GRID = 100_000
 
 
@@ -43,6 +45,11 @@ class Space:
         return math.prod(
             len(getattr(axis, "choices", ())) or math.inf for axis in self.axes.values()
         )
+
+    @property
+    def points_per_compilation(self) -> float:
+        """How many points share each variant of the compiled code."""
+        return Space({}, {k: axis for k, axis in self.axes.items() if k in NO_RECOMPILE}).size
 
     def grid(self) -> list[Values]:
         """In a fixed random order, so that pruning soon has good trials to compare with."""

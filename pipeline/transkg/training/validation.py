@@ -23,6 +23,8 @@ class Validator:
         self.facts = (measuring_part(model) if final else shuffled(model, "valid"))[
             : settings.check_facts
         ]
+        # A run usually stops after about half its epochs.
+        self.times = 1 if final else max(1, settings.epochs // settings.check_every // 2)
         # Evidence will tell an anchor from its answers, so the vectors need not.
         loops = (
             [valid[:, [0, 1, 0]], valid[:, [2, 1, 2]]] if settings.evidence and not final else []
@@ -34,7 +36,7 @@ class Validator:
         """The `stop_on` figure under each adjustment."""
         if self.model.settings.stop_on == "accuracy":
             return [accuracies(self.model, each, "valid").get("valid", 0) for each in adjustments]
-        ranks = rank(self.model, self.facts, self.known, adjustments)
+        ranks = rank(self.model, self.facts, self.known, adjustments, times=self.times)
         return [float(np.mean(1 / each.filtered)) for each in ranks]
 
     def best_strength(self) -> float:

@@ -1,0 +1,1 @@
+"""One module per trainer. Each has `trial`, which does a run's work and returns its figures."""

@@ -1,0 +1,94 @@
+"""PyKEEN, without the regularisers that the work does not ask for."""
+
+import logging
+import math
+import warnings
+from contextlib import suppress
+from pathlib import Path
+
+import torch
+from pykeen import losses, models
+from pykeen.evaluation import RankBasedEvaluator
+from pykeen.training import SLCWATrainingLoop, TrainingCallback
+from pykeen.triples import CoreTriplesFactory
+
+from trainers.peer import SGD_LR, Clock, Enough, ranking
+from transkg.graph.graph import Graph
+
+logging.disable(logging.WARNING)
+warnings.filterwarnings("ignore", "'pin_memory'")
+
+
+def model_and_options(values):
+    norm = {"scoring_fct_norm": values["norm"]}
+    return {
+        "transe": (models.TransE, norm),
+        "transh": (models.TransH, norm),
+        "transr": (models.TransR, norm | {"relation_dim": values["dim"]}),
+        "transd": (models.TransD, {}),
+        "unstructured": (models.UM, norm),
+        "se": (models.SE, norm),
+        "ntn": (models.NTN, {"num_slices": values["slices"]}),
+        "distmult": (models.DistMult, {}),
+        "complex": (models.ComplEx, {}),
+        "rotate": (models.RotatE, {}),
+    }[values["model"]]
+
+
+def factory(graph, part):
+    facts = torch.from_numpy(graph.parts[part]).long()
+    return CoreTriplesFactory(facts, len(graph.entities), len(graph.relations))
+
+
+def train(graph, values, after_batch, adam=False):
+    """Until the epochs end or `after_batch(model)` raises Enough."""
+    loss = {
+        "margin": losses.MarginRankingLoss(values["margin"], reduction="sum"),
+        "adversarial": losses.NSSALoss(values["margin"], values["temperature"]),
+        "softmax": losses.CrossEntropyLoss(),
+    }[values["recipe"]]
+    facts, (kind, options) = factory(graph, "train"), model_and_options(values)
+    model = kind(
+        triples_factory=facts, embedding_dim=values["dim"], loss=loss, random_seed=0, **options
+    )
+    for part in model.to(values["device"]).modules():
+        if hasattr(part, "regularizer"):
+            part.regularizer = None
+    model.weight_regularizers = torch.nn.ModuleList()
+    if values["optimiser"] == "sgd" and not adam:
+        optimiser = torch.optim.SGD(model.parameters(), SGD_LR)
+    else:
+        optimiser = (torch.optim.Adam if adam else torch.optim.Adagrad)(
+            model.parameters(), values["lr"]
+        )
+
+    class AfterBatch(TrainingCallback):
+        def post_batch(self, **_):
+            after_batch(model)
+
+    loop = SLCWATrainingLoop(
+        model=model,
+        triples_factory=facts,
+        optimizer=optimiser,
+        negative_sampler_kwargs={"num_negs_per_pos": values["negatives"]},
+        automatic_memory_optimization=False,
+    )
+    with suppress(Enough):
+        loop.train(
+            facts, values["epochs"], values["batch_size"], callbacks=AfterBatch(), use_tqdm=False
+        )
+    return model
+
+
+def hits(model, graph, facts, size):
+    known = torch.from_numpy(graph.known).long()
+    options = {"batch_size": size, "additional_filter_triples": known, "use_tqdm": False}
+    result = RankBasedEvaluator().evaluate(model, facts, **options)
+    return result.get_metric("both.realistic.hits@10")
+
+
+def trial(folder, values, limit):
+    graph = Graph.load(Path(folder))
+    clock = Clock(math.ceil(len(graph.train) / values["batch_size"]), limit)
+    model = train(graph, values, lambda _: clock.tick())
+    return clock.figures() | ranking(lambda *some: hits(model, graph, *some), graph, limit)
