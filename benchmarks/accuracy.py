@@ -2,7 +2,8 @@
 
     python benchmarks/accuracy.py [--patience 13]
 
-Our time includes its checks, and PyKEEN's does not. PyKEEN is stopped at `patience` times the time
+Our time includes its checks, and PyKEEN's does not; its time is that of its last check
+below the target. PyKEEN is stopped at `patience` times the time
 of our first run, or at that of its own best recipe so far.
 """
 
@@ -38,7 +39,12 @@ THEIRS = {  # all with Adam
         "negatives": 8,
         "lr": 0.003,
     },
-    "PyKEEN: TransE, margin": {"model": "transe", "norm": 1, "margin": 2, "lr": 0.002},
+    "PyKEEN: ComplEx, against all entities": {
+        "model": "complex",
+        "dim": 50,
+        "lr": 0.03,
+        "batch_size": 512,
+    },
 }
 
 
@@ -78,15 +84,22 @@ def theirs(folder, values, limit):
 
     def check(model):
         now = age() - figures["checking"]
-        if now > min(limit, 1.15 * figures["time"] + 10):
+        if now > min(limit, figures["time"] + max(10, limit / 8)):
             seconds, hits = timed(with_pykeen.hits, model, graph, checked_facts(graph), 16)
             model.train()
-            figures.update(time=now, hits=hits, checking=figures["checking"] + seconds)
+            figures["checking"] += seconds
+            figures.update(hits=hits, time=figures["time"] if hits >= TARGET else now)
             if hits >= TARGET or now > limit:
                 raise Enough
 
     work = {"batch_size": 4096, "epochs": 10_000, "device": "cpu"}
-    with_pykeen.train(graph, run_settings(work | values).model_dump(), check, adam=True)
+    with_pykeen.train(
+        graph,
+        run_settings(work | values).model_dump(),
+        check,
+        adam=True,
+        against_all=values["model"] == "complex",
+    )
     return figures
 
 

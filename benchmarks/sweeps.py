@@ -2,7 +2,8 @@
 
     python benchmarks/sweeps.py
 
-Both choose by TPE and rank all of valid once per trial. Our time is the whole command's; PyKEEN's
+Both choose by TPE and rank all of valid once per trial. Our time is the whole command's, from an empty compile cache;
+ PyKEEN's
 leaves out its imports.
 """
 
@@ -35,7 +36,9 @@ def ours(folder):
     (folder / "params.yaml").write_text(json.dumps(params))
     (folder / "space.yaml").write_text(json.dumps(SPACE))
     options = "--dataset", "geo", "--model", "transe", "--trials", OUR_TRIALS, "--no-prune"
-    seconds = measure(folder, *TRANSKG, "sweep", "space.yaml", *options).seconds
+    seconds = measure(
+        folder, *TRANSKG, "sweep", "space.yaml", *options, cache=folder / "cache"
+    ).seconds
     lines = next(folder.glob("sweeps/*/trials.jsonl")).read_text().splitlines()
     return OUR_TRIALS, seconds, max(json.loads(line)["valid"] or 0 for line in lines)
 

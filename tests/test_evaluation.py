@@ -146,6 +146,13 @@ def test_thresholds_are_the_best_per_relation_with_a_global_one_for_the_rest():
         assert np.mean((distances[cases] < limit) == truth[cases]) == best
 
 
+def test_omega_counts_a_neighbour_that_links_an_entity_to_itself():
+    model = scrambled(graph_of(train=["a r b", "a n b", "c n c"], test=["c r c"]), model="transrft")
+    facts, neighbourhood = model.facts("test"), with_neighbourhood(model)
+    found = adjusted_distances(model, neighbourhood, facts, TAIL) / model.distances(facts, TAIL)
+    assert found.item() == pytest.approx(1 - 0.7 / 3)
+
+
 def test_omega_is_the_product_over_the_three_closest_relations():
     model, graph = scrambled(model="transrft"), towns()
     neighbourhood, count = with_neighbourhood(model), len(graph.relations)

@@ -87,7 +87,7 @@ def test_a_killed_sweep_goes_on_where_it_stopped(folder):
     rows = list(csv.DictReader((log.parent / "trials.csv").open()))
     assert {row["state"] for row in rows} == {"complete", "pruned", "failed"}
     assert rows[0]["lr"] == "0.1"
-    assert "-S 'datasets=[umls,mine]' -S 'models=[transe,transet]'" in output
+    assert "-S 'datasets=[mine]' -S 'models=[transet]'" in output
     assert f"-S ++rho={rows[0]['rho']}" in output
     assert {path.name for path in log.parent.glob("*.png")} == {"lr.png", "margin.png", "rho.png"}
 

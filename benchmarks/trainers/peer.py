@@ -49,10 +49,10 @@ def ranking(evaluate, graph, limit):
 
     costs = {}
     for size in (1, 4, 16, 64, 256):
-        costs[size] = per_fact(max(8, size), size)[0]
+        costs[size] = per_fact(max(8, 2 * size), size)[0]
         if costs[size] * size > limit / 16 or size * len(graph.entities) > 10**6:
             break
     size = min(costs, key=costs.get)
-    count = min(QUALITY_FACTS, max(size, int(limit / costs[size])))
+    count = min(QUALITY_FACTS, max(size, int(2 * limit / costs[size])))
     cost, hits = per_fact(count, size)
     return {"ranking": cost * len(test)} | ({"hits": hits} if count == QUALITY_FACTS else {})

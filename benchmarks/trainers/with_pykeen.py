@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from pykeen import losses, models
 from pykeen.evaluation import RankBasedEvaluator
-from pykeen.training import SLCWATrainingLoop, TrainingCallback
+from pykeen.training import LCWATrainingLoop, SLCWATrainingLoop, TrainingCallback
 from pykeen.triples import CoreTriplesFactory
 
 from trainers.peer import SGD_LR, Clock, Enough, ranking
@@ -35,19 +35,19 @@ def model_and_options(values):
     }[values["model"]]
 
 
-def factory(graph, part):
+def factory(graph, part, inverse=False):
     facts = torch.from_numpy(graph.parts[part]).long()
-    return CoreTriplesFactory(facts, len(graph.entities), len(graph.relations))
+    return CoreTriplesFactory(facts, len(graph.entities), len(graph.relations), inverse)
 
 
-def train(graph, values, after_batch, adam=False):
+def train(graph, values, after_batch, adam=False, against_all=False):
     """Until the epochs end or `after_batch(model)` raises Enough."""
     loss = {
         "margin": losses.MarginRankingLoss(values["margin"], reduction="sum"),
         "adversarial": losses.NSSALoss(values["margin"], values["temperature"]),
         "softmax": losses.CrossEntropyLoss(),
     }[values["recipe"]]
-    facts, (kind, options) = factory(graph, "train"), model_and_options(values)
+    facts, (kind, options) = factory(graph, "train", against_all), model_and_options(values)
     model = kind(
         triples_factory=facts, embedding_dim=values["dim"], loss=loss, random_seed=0, **options
     )
@@ -66,11 +66,12 @@ def train(graph, values, after_batch, adam=False):
         def post_batch(self, **_):
             after_batch(model)
 
-    loop = SLCWATrainingLoop(
+    sampling = {"negative_sampler_kwargs": {"num_negs_per_pos": values["negatives"]}}
+    loop = (LCWATrainingLoop if against_all else SLCWATrainingLoop)(
         model=model,
         triples_factory=facts,
         optimizer=optimiser,
-        negative_sampler_kwargs={"num_negs_per_pos": values["negatives"]},
+        **({} if against_all else sampling),
         automatic_memory_optimization=False,
     )
     with suppress(Enough):

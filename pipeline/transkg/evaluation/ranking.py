@@ -15,7 +15,7 @@ from torch import Tensor
 from transkg.errors import InputError
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.adjustments.base import Adjustment, Clues
-from transkg.models.base import Estimates, Model, Scan
+from transkg.models.base import Estimates, Model, Scan, Tiles
 from transkg.models.index import FactIndex, Pairs
 from transkg.models.scans import ROUNDING
 from transkg.progress import bar
@@ -53,7 +53,7 @@ def rank(
         for side in (HEAD, TAIL):
             for block in blocks(model, facts, side, height):
                 asked = facts[block]
-                tiles = scan(asked, side)
+                tiles = once_per_question(scan, asked, side)
                 contests = [_Contest(model, each, asked, side, scratch) for each in adjustments]
                 for start in entities[::width]:
                     among = entities[start : start + width]
@@ -72,6 +72,21 @@ def blocks(model: Model, facts: Tensor, side: int, height: int = 0) -> tuple[Ten
     return order.split(height or TILES[model.device.type][0]) if len(facts) else ()
 
 
+def once_per_question(scan: Scan, facts: Tensor, side: int) -> Tiles:
+    """A block's tiles. Facts that ask the same, as many about a hub do, share the work."""
+    asked = facts[:, [1, 2 - 2 * side]]
+    new = torch.cat([asked.new_ones(1, dtype=torch.bool), asked.diff(dim=0).any(1)])
+    tiles, rows = scan(facts[new], side), new.cumsum(0) - 1
+
+    def tile(among: range) -> Estimates:
+        values, error, power = tiles(among)
+        return Estimates(
+            values.index_select(0, rows), None if error is None else error[rows], power
+        )
+
+    return tiles if new.all() else tile
+
+
 def nearest_candidates(
     model: Model,
     scan: Scan,
@@ -84,7 +99,7 @@ def nearest_candidates(
 ) -> tuple[Tensor, Tensor]:
     """For a block, the lowest of distance plus handicap, and whose they are. Known answers have ∞."""
     entities, width, found = range(len(model.graph.entities)), 2 * TILES[model.device.type][1], []
-    tiles = scan(facts, side)
+    tiles = once_per_question(scan, facts, side)
     for start in entities[::width]:
         among = entities[start : start + width]
         keys = clues.estimates(tiles(among), among).values
@@ -123,7 +138,8 @@ class _Contest:
         before, estimates.values[itself] = estimates.values[itself], torch.inf
         verdicts, raw = self._verdicts(estimates, among)
         estimates.values[itself] = before  # the next contest needs the values as they came
-        excused = torch.zeros_like(raw).index_add_(0, known.questions, verdicts[known])
+        theirs = verdicts.take(torch.add(known.candidates, known.questions, alpha=len(among)))
+        excused = torch.zeros_like(raw).scatter_add_(0, known.questions, theirs)
         self.ahead += torch.stack([raw, raw - excused])
 
     def _verdicts(self, estimates: Estimates, among: range) -> tuple[Tensor, Tensor]:
@@ -142,14 +158,22 @@ class _Contest:
         ahead = torch.lt(values, low, out=verdicts).sum(1)
         (unsure,) = torch.where(at_most > ahead)
         if len(unsure):
-            rows = values[unsure]
-            close, candidates = torch.where(rows.le_(high[unsure]).sub_(verdicts[unsure]).bool())
+            rows = values.index_select(0, unsure).le_(high[unsure])
+            close, candidates = _marked(rows.sub_(verdicts.index_select(0, unsure)))
             questions = unsure[close]
             rivals = self._distances(questions, candidates + among.start)
             exact = ((self.truth[questions] - rivals).sign() + 1) / 2
             verdicts[questions, candidates] = exact
             ahead.index_add_(0, questions, exact)
         return verdicts, ahead
+
+
+def _marked(marks: Tensor) -> tuple[Tensor, Tensor]:
+    """Where a matrix of a few ones has them. Summing spans first is far faster than nonzero alone."""
+    spans = torch.nn.functional.pad(marks, (0, -marks.shape[1] % 64)).view(len(marks), -1, 64)
+    rows, numbers = spans.sum(2).nonzero().T
+    found, places = spans[rows, numbers].nonzero().T
+    return rows[found], numbers[found] * 64 + places
 
 
 def finite(scores: Tensor) -> Tensor:

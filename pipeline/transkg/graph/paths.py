@@ -19,10 +19,12 @@ class Routes:
     """Routes as a tree, in which those that begin alike are walked once.
 
     A row of `table` is the step asked for, then the route's steps, padded with -1. The tree's first
-    2R nodes are the steps asked for, and a node's children are consecutive.
+    2R nodes are the steps asked for, and a node's children are consecutive. With `loops`, a route's
+    last step may return to an entity.
     """
 
-    def __init__(self, table: np.ndarray, steps: int) -> None:
+    def __init__(self, table: np.ndarray, steps: int, loops: bool = False) -> None:
+        self.loops = loops
         nodes, count, keys = table[:, 0].astype(np.int64), steps, []
         for column in table.T[1:]:
             goes_on = column >= 0
@@ -117,7 +119,7 @@ class Links:
                 found = Paths(before.questions, nodes[taken], (*before.visits, ends))
                 fresh = np.logical_and.reduce([ends != each for each in before.visits])
                 ended = found._replace(routes=routes.rows[found.routes])
-                yield ended.take(np.flatnonzero(fresh & (ended.routes >= 0)))
+                yield ended.take(np.flatnonzero((fresh | routes.loops) & (ended.routes >= 0)))
                 branches = routes.first_child[nodes + 1] > routes.first_child[nodes]
                 onward = np.flatnonzero(fresh & (branches & (wider <= BREADTH))[taken])
                 yield from self._extend(found.take(onward), wider[taken[onward]], routes)

@@ -29,7 +29,7 @@ MODELS = {
     "transr":       Entry("distance", ("norm", "relation_dim"), factorised=False),
     "transd":       Entry("distance", ("norm",)),
     "transet":      Entry("distance", ("norm", "slot_types", "type_rate"), {"sampler": "typed"}),
-    "transet_plus": Entry("distance", ("slot_types",), SOFTMAX | PLUS),
+    "transet_plus": Entry("distance", ("norm", "slot_types", "type_rate"), SOFTMAX | PLUS),
     "transrft":     Entry("distance", ("norm", "slack"), L1 | {"neighbourhood": "scoring"}, factorised=False),
     "tkrl":         Entry("distance", ("norm", "encoder", "levels", "eta"), {"sampler": "typed_by_size"},
                           factorised=False),

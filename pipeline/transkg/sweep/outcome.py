@@ -62,12 +62,11 @@ def write_outcome(space: Space, trials: list[Trial], folder: Path) -> None:
 
 
 def command(values: Values, dataset: str, run: str, lists: dict[str, list[str]]) -> str:
-    """`lists` are params.yaml's `datasets` and `models`, which keep what they have."""
-    changes = [
-        f"{key}=[{','.join([*lists[key], name])}]"
-        for key, name in (("datasets", dataset), ("models", run))
-        if name not in lists[key]
-    ]
+    """`lists` are params.yaml's `datasets` and `models`. They stay if they hold the run."""
+    changes = []
+    if dataset not in lists["datasets"] or run not in lists["models"]:
+        others = lists["models"] if lists["datasets"] == [dataset] else []
+        changes = [f"datasets=[{dataset}]", f"models=[{','.join([*others, run])}]"]
     for key, value in values.items():
         place = "" if key in TOP_LEVEL_ONLY else f"train.datasets.{dataset}.{run}."
         changes.append(f"++{place}{key}={_written(value)}")  # ++ sets a key, or adds it

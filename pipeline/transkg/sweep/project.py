@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +15,7 @@ from transkg.errors import InputError
 from transkg.graph.graph import Graph
 from transkg.graph.sample import dense_sample
 from transkg.graph.split import split
+from transkg.settings.catalogue import run_settings
 from transkg.settings.params import Params, read_params
 from transkg.settings.run import RunSettings
 from transkg.sources.dataset import read_dataset
@@ -38,9 +40,15 @@ def sweep(
     ray: str | None,
     gpus: float | None,
 ) -> None:
+    if "." in dataset + run:
+        raise InputError(
+            "`dvc exp run -S` cannot reach a name with a dot; rename the dataset or run"
+        )
     listed, params = read_params(PARAMS), read_params(PARAMS, datasets=[dataset], models=[run])
     base, settings = params.values[dataset, run], params.runs[dataset, run]
     space = read_space(space_name, base)
+    with suppress(InputError):  # it may be whole only with a point
+        settings = run_settings(base | space.fixed)
     if trials is None:
         space.grid()  # to refuse it, if need be, before the data is read
     graph = _training_data(params, dataset)
@@ -58,7 +66,9 @@ def sweep(
     if ray:
         pool = ray_workers(graph, ray, 0 if params.device == "cpu" else gpus)
     else:
-        pool = local_workers(graph, workers or _worker_count(graph, settings))
+        pool = local_workers(
+            graph, workers or _worker_count(graph, settings.model_copy(update=space.largest))
+        )
     try:
         with FileLock(folder / ".lock", timeout=0), pool as started:
             done = best_first(search(space, base, trials, prune, started, folder / "trials.jsonl"))

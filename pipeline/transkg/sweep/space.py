@@ -25,7 +25,7 @@ SHIPPED = Path(__file__).with_name("spaces")
 NOT_SEARCHED = ("model", "device", "repeats")
 # Compiled code takes these as inputs, or never sees them.
 NO_RECOMPILE = {"lr", "margin", "rho", "temperature", "n3", "negative_weight", "seed", "epochs"}
-LARGEST_GRID = 100_000
+LARGEST_GRID, MOST_VARIANTS = 100_000, 32
 
 
 class Range(Settings):
@@ -49,7 +49,19 @@ class Space:
     @property
     def points_per_compilation(self) -> float:
         """How many points share each variant of the compiled code."""
-        return Space({}, {k: axis for k, axis in self.axes.items() if k in NO_RECOMPILE}).size
+        free = {key: axis for key, axis in self.axes.items() if key in NO_RECOMPILE}
+        variants = Space({}, {k: axis for k, axis in self.axes.items() if k not in free}).size
+        return Space({}, free).size if variants <= MOST_VARIANTS else 1
+
+    @property
+    def largest(self) -> Values:
+        """The highest value of each setting that memory grows with."""
+        sizes = {
+            k: _marks(self.axes[k]) for k in ("dim", "batch_size", "negatives") if k in self.axes
+        }
+        return {
+            k: max((v for v in each if isinstance(v, int)), default=1) for k, each in sizes.items()
+        }
 
     def grid(self) -> list[Values]:
         """In a fixed random order, so that pruning soon has good trials to compare with."""

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import optuna
+import torch
 from optuna.trial import create_trial
 
+from transkg.devices import pick_device
 from transkg.errors import InputError
 from transkg.graph.graph import Graph
 from transkg.models.adjustments import adjustment_of
@@ -41,6 +43,7 @@ def run_trial(graph: Graph, base: Values, point: Values, rivals: list[Curve]) ->
         if epoch.epoch < model.settings.epochs and referee.should_prune():
             raise optuna.TrialPruned
 
+    pick_device(base["device"])  # a missing GPU is no fault of the point, and ends the sweep
     try:
         model, _ = train(graph, run_settings(base | point), watch)
         if (adjustment := adjustment_of(model)) or not trial.curve:
@@ -49,7 +52,7 @@ def run_trial(graph: Graph, base: Values, point: Values, rivals: list[Curve]) ->
             trial.valid = max(v for _, v in trial.curve[0 if model.settings.patience else -1 :])
     except optuna.TrialPruned:
         trial.state, trial.valid = "pruned", max(valid for _, valid in trial.curve)
-    except InputError as error:
+    except (InputError, torch.OutOfMemoryError) as error:
         trial.state, trial.error = "failed", str(error)
     trial.seconds = round(time.perf_counter() - start, 2)
     return trial

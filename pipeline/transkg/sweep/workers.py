@@ -7,7 +7,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import lru_cache
@@ -36,6 +36,10 @@ def local_workers(graph: Graph, count: int) -> Iterator[Workers]:
     pool = ProcessPoolExecutor(count, fresh, _settle, (graph, threads))
     try:
         yield Workers(lambda *arguments: pool.submit(_local_trial, *arguments), lambda: count)
+    except BrokenExecutor:
+        raise InputError(
+            "a worker was killed, perhaps for lack of memory; run again with fewer --workers"
+        ) from None
     finally:
         for worker in multiprocessing.active_children():
             worker.kill()

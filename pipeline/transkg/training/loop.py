@@ -1,5 +1,6 @@
 """Training from start to finish: epochs, early stopping, and what is fitted afterwards."""
 
+import gc
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -73,6 +74,8 @@ def _embed(model: Embedding, watch: Watcher | None) -> list[Epoch]:
         found = mine(graph) | {"strength": torch.tensor(strength)}
         model.weights |= {name: table.to(model.device) for name, table in found.items()}
     history = descend(model, validator if settings.patience else None, watch)
+    if model.weights["entity"].nbytes > 2**26:
+        gc.collect()  # a recipe refers to itself, and its tables would linger
     if validator and _chooses_strength(settings):
         model.weights["strength"].fill_(validator.best_strength())
     return history

@@ -12,7 +12,7 @@ from transkg.settings.run import RunSettings
 from transkg.training.recipe import LARGEST_BATCH
 
 GIB = 2**30
-BYTES_PER_FACT = 120  # the facts, their index and an epoch's batches
+BYTES_PER_FACT = 120  # the facts, their index and an epoch's batches; as much again for walks
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -28,10 +28,11 @@ def needs(graph: Graph, settings: RunSettings) -> dict[str, float]:
         numbers = 8 * (min(settings.negatives, len(graph.entities)) + 4 * width)
     else:
         numbers = 8 * (2 + settings.negatives) * width
+    walks = settings.evidence or settings.neighbourhood != "none"
     return {
         "`dim`": copies * sum(table.nbytes for table in weights.values()),
         "`batch_size` or `negatives`": 4 * batch * numbers,
-        "the graph's size, with `sample`": BYTES_PER_FACT * len(graph.train),
+        "the graph's size, with `sample`": (1 + walks) * BYTES_PER_FACT * len(graph.train),
     }
 
 

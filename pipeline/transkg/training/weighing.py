@@ -92,8 +92,10 @@ def _signs(evidence: Evidence, facts: Tensor, side: int, candidates: Tensor) -> 
     distances = evidence.model.distances(grid.view(-1, 3), side).view_as(candidates).cpu().numpy()
     anchors, steps = evidence.links.questions(facts.cpu().numpy(), side)
     others = candidates.cpu().numpy()
-    cells, reached = evidence.reached(anchors, steps)
-    asked = np.arange(len(facts))[:, None] * evidence.links.entities + others
+    count = evidence.links.entities
+    distinct, numbers = np.unique(steps * count + anchors, return_inverse=True)
+    cells, reached = evidence.reached(distinct % count, distinct // count)
+    asked = numbers[:, None] * count + others
     places = np.searchsorted(cells[:-1], asked)
     signs = [
         distances[:, :1] - distances,

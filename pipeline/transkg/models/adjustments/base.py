@@ -17,13 +17,14 @@ AT_ONCE = 1024  # questions whose paths are held together
 
 class Adjustment(ABC):
     name: ClassVar[str]
+    loops: ClassVar[bool] = False
 
     def __init__(self, model: Model, rules: Rules) -> None:
         self.model, self.rules, self.links = model, rules, model.links
 
     @cached_property
     def routes(self) -> Routes:
-        return Routes(self.rules.routes, 2 * self.links.relations)
+        return Routes(self.rules.routes, 2 * self.links.relations, self.loops)
 
     @abstractmethod
     def amounts(self, anchors: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

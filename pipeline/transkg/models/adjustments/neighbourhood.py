@@ -43,7 +43,7 @@ def mine(graph: Graph) -> Weights:
 class Neighbourhood(Adjustment):
     """Each neighbour is a rule of one step, for both sides. `strength` is λ."""
 
-    name = "neighbourhood"
+    name, loops = "neighbourhood", True
 
     def __init__(self, model: Model, strength: float) -> None:
         self.neighbours, self.confidences = (

@@ -6,3 +6,5 @@ rho: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
 # The paper's training, also where params.yaml has tuned another for the dataset.
 recipe: margin
 negatives: auto
+epochs: auto
+check_every: auto

@@ -5,3 +5,5 @@ dim: [50, 100, 150, 200, 250, 300]
 batch_size: [600, 1200, 4800, 6000]
 # The paper's training, also where params.yaml has tuned another for the dataset.
 recipe: margin
+epochs: auto
+check_every: auto
