@@ -43,13 +43,13 @@ stages:
     - data/settings/${item.dataset}/evaluate-${item.model}.json
     - models/${item.dataset}/${item.model}
     outs:
-    - data/_ranks/${item.dataset}/${item.model}.npy
+    - data/_details/${item.dataset}/${item.model}
     metrics:
     - metrics/${item.dataset}/${item.model}.json: {cache: false}
 
   report:
     cmd: python pipeline/run.py stage report
-    deps: [data/settings/report.json, data/_ranks, metrics, models]
+    deps: [data/settings/report.json, data/_details, metrics, models]
     outs: [reports]
 
 plots:

@@ -2,9 +2,8 @@
 
     python benchmarks/sweeps.py
 
-Both choose by TPE and rank all of valid once per trial. Our time is the whole command's, from an empty compile cache;
- PyKEEN's
-leaves out its imports.
+Both choose by TPE and rank all of valid once per trial. Our time is the whole command's, from an
+empty compile cache; PyKEEN's leaves out its imports.
 """
 
 import json
@@ -15,7 +14,7 @@ from common import TRANSKG, duration, hardware, in_new_process, measure, prepare
 from transkg.graph.graph import Graph
 from transkg.report.tables import markdown
 
-EPOCHS, BATCH, OUR_TRIALS, THEIR_TRIALS = 100, 4800, 60, 5
+EPOCHS, BATCH, OUR_TRIALS, THEIR_TRIALS = 100, 4800, 40, 2
 SPACE = {"lr": {"low": 0.001, "high": 0.1, "log": True}, "margin": {"low": 0.1, "high": 2}}
 
 
@@ -58,7 +57,7 @@ def theirs(folder):
         model="TransE",
         model_kwargs={"embedding_dim": 100, "scoring_fct_norm": 2},
         loss="MarginRanking",
-        loss_kwargs={"reduction": "sum", "margin_activation": "relu"},
+        loss_kwargs={"reduction": "sum"},
         loss_kwargs_ranges={"margin": {"type": float, **SPACE["margin"]}},
         optimizer="SGD",
         optimizer_kwargs_ranges={"lr": {"type": float, **SPACE["lr"]}},

@@ -98,8 +98,6 @@ def test_a_newer_or_damaged_folder_is_refused(model, tmp_path):
     ],
 )
 def test_heavy_libraries_are_imported_only_where_needed(modules, absent):
-    blocked = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
-    subprocess.run(
-        [sys.executable, "-c", f"{blocked}; import {', '.join(f'transkg.{m}' for m in modules)}"],
-        check=True,
-    )
+    imports = ", ".join(f"transkg.{module}" for module in modules)
+    check = f"import sys, {imports}; assert not sys.modules.keys() & {absent}"
+    subprocess.run([sys.executable, "-c", check], check=True)

@@ -1,6 +1,7 @@
 """Progress bars and notices, on standard error so that results stay clean."""
 
 import sys
+import threading
 
 from tqdm import tqdm
 
@@ -11,6 +12,7 @@ def silence() -> None:
     """Draw no more bars, as in a worker that shares the terminal."""
     global _silent
     _silent = True
+    tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
 
 
 def bar(description: str, total: int | None, unit: str) -> tqdm:

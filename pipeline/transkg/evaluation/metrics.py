@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from torch import Tensor
 
+from transkg.evaluation.calibration import Calibration, affordable
 from transkg.evaluation.classification import accuracies
 from transkg.evaluation.holdout import measuring_part, shuffled
 from transkg.evaluation.ranking import rank
 from transkg.graph.graph import SIDES
 from transkg.graph.statistics import CATEGORIES, categories
 from transkg.models.adjustments import adjustment_of
+from transkg.models.adjustments.base import Adjustment
 from transkg.models.base import Model
 from transkg.models.index import FactIndex
 
@@ -52,6 +55,7 @@ def evaluate(model: Model, hits_at: Sequence[int], most: int | str = "auto") -> 
             for name, side in SIDES.items()
         },
         "classification": _means({"accuracy": accuracy.get("test", [])}),
+        "calibration": _means(_calibration_errors(model, adjustment, facts, known)),
         "valid": _means({"mrr": 1 / valid.filtered, "accuracy": accuracy.get("valid", [])}),
         "test_facts": {"all": len(test), "unseen": int(graph.unseen(test).sum())},
     }
@@ -60,6 +64,14 @@ def evaluate(model: Model, hits_at: Sequence[int], most: int | str = "auto") -> 
     return Evaluation(
         {name: group for name, group in metrics.items() if group}, test, ranks.filtered
     )
+
+
+def _calibration_errors(
+    model: Model, adjustment: Adjustment | None, facts: Tensor, known: FactIndex
+) -> dict[str, float]:
+    if "calibration" not in model.weights:
+        return {}
+    return Calibration(model, adjustment).errors(facts[: affordable(model, 1000)], known)
 
 
 def over_seeds(repeats: Sequence[Evaluation]) -> dict[str, Any]:

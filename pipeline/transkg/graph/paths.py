@@ -80,6 +80,10 @@ class Links:
         """The anchors and steps that ask for one side of the facts."""
         return facts[:, 2 - 2 * side], facts[:, 1] if side == TAIL else self.back(facts[:, 1])
 
+    def question_keys(self, facts: np.ndarray, side: int) -> np.ndarray:
+        """The same as one number each: step × entities + anchor."""
+        return self._bundle(*self.questions(facts.astype(np.int64), side))
+
     def holds(self, anchors: np.ndarray, steps: np.ndarray, ends: np.ndarray) -> np.ndarray:
         return among(self._bundle(anchors, steps) * self.entities + ends, self.edges)
 

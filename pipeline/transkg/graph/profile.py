@@ -6,7 +6,7 @@ import numpy as np
 
 from transkg.graph.graph import HEAD, SPLITS, TAIL, Graph, among, unique
 from transkg.graph.statistics import overlaps
-from transkg.graph.types import ancestors, stated_types
+from transkg.graph.types import clashes, stated_types
 
 TWIN_SHARE, TWIN_PAIRS = 0.8, 5  # what two relations must share, of the larger one's entity pairs
 LISTED = 20
@@ -48,20 +48,7 @@ def _share(flags: np.ndarray) -> float:
 
 
 def _clashes(graph: Graph, facts: np.ndarray) -> dict[str, Any]:
-    """An end clashes if none of its classes has a subclass in common with the declared type."""
-    stated, above = stated_types(graph), ancestors(graph)
-    declared, slots = np.unique(graph.slots, return_inverse=True)
-    fitting = (stated @ (above.T @ above[:, declared])).tocoo()
-    fits = unique(fitting.row.astype(np.int64) * len(declared) + fitting.col)
-    typed = np.diff(stated.indptr) > 0
-
-    clashing = np.zeros(len(facts), bool)
-    for side in (HEAD, TAIL):
-        checked = typed[facts[:, 2 * side]] & (graph.slots[facts[:, 1], side] > 0)
-        ends, relations = facts[checked, 2 * side].astype(np.int64), facts[checked, 1]
-        clashing[checked] |= ~among(
-            ends * len(declared) + slots.reshape(-1, 2)[relations, side], fits
-        )
+    clashing = np.logical_or(*clashes(graph, facts).T)
     counts = np.bincount(facts[clashing, 1])
     worst = np.argsort(-counts, kind="stable")[:LISTED]
     return {

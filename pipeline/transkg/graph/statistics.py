@@ -25,6 +25,11 @@ def categories(graph: Graph) -> np.ndarray:
     return 2 * (hpt >= 1.5) + (tph >= 1.5)
 
 
+def single_valued(graph: Graph, below: float = 1.5) -> np.ndarray:
+    """(relations, 2): whether a question for that side has fewer answers than that, on average."""
+    return np.stack(fan_out(graph)[::-1], axis=1) < below
+
+
 def overlaps(graph: Graph, facts: np.ndarray) -> tuple[sparse.coo_array, np.ndarray]:
     """How many entity pairs each two relations share among distinct facts, and each one's size.
 

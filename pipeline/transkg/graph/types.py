@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from transkg.graph.graph import HEAD, TAIL, Graph
+from transkg.graph.graph import HEAD, TAIL, Graph, among, unique
 
 INFERRED_COVERAGE = 0.8  # the share of a slot's typed fillers that an inferred type must hold
 
@@ -36,6 +36,28 @@ def stated_types(graph: Graph) -> sparse.csr_array:
     """(entities, types): each entity's most specific types as stated, owl:Thing aside."""
     stated = graph.entity_types[graph.entity_types[:, 1] != 0]
     return relation_between(stated, (len(graph.entities), len(graph.types)))
+
+
+def members(graph: Graph, type_: int) -> np.ndarray:
+    """Whether each entity is of a type or a subtype: as stated, or by a slot that it fills."""
+    within = ancestors(graph)[:, [type_]].toarray()[:, 0]
+    found = np.full(len(graph.entities), type_ == 0)
+    found[graph.entity_types[within[graph.entity_types[:, 1]], 0]] = True
+    found[graph.train[:, ::2][within[graph.slots][graph.train[:, 1]]]] = True
+    return found
+
+
+def clashes(graph: Graph, facts: np.ndarray) -> np.ndarray:
+    """(facts, 2). An end clashes if none of its classes shares a subclass with the declared type."""
+    stated, above = stated_types(graph), ancestors(graph)
+    declared, slots = np.unique(graph.slots, return_inverse=True)
+    fitting = (stated @ (above.T @ above[:, declared])).tocoo()
+    fits = unique(fitting.row.astype(np.int64) * len(declared) + fitting.col)
+    ends = facts[:, ::2]
+    found = (np.diff(stated.indptr) > 0)[ends] & (graph.slots > 0)[facts[:, 1]]
+    wanted = slots.reshape(-1, 2).astype(np.int32)[facts[:, 1]][found]
+    found[found] = ~among(ends[found].astype(np.int64) * len(declared) + wanted, fits)
+    return found
 
 
 def slot_types(graph: Graph, infer: bool = False) -> SlotTypes:

@@ -24,6 +24,14 @@ class Estimates(NamedTuple):
     error: Tensor | None  # (questions,): how far off a value can be; None if exact
     power: int = 1
 
+    def rooted(self) -> "Estimates":
+        """Of the distances themselves, in a new tensor."""
+        if self.power == 1 or self.error is None:
+            return self._replace(values=self.values.clone())
+        values = self.values.abs().sqrt_()
+        least = torch.maximum(values.amin(1), self.error.sqrt()).clamp(min=1e-30)
+        return Estimates(values, self.error / least)
+
 
 Tiles = Callable[[range], Estimates]  # of a block of questions, for a range of candidates
 Scan = Callable[[Tensor, int], Tiles]  # given the block's facts, and the side to replace

@@ -1,1 +1,1 @@
-"""The Python API: a trained model, by label."""
+"""The Python API: a trained model, by name, and the answers that it gives."""

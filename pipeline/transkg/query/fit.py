@@ -15,6 +15,7 @@ from transkg.query.trained import TrainedModel
 from transkg.settings.catalogue import check_layer, in_use, run_settings
 from transkg.settings.run import RunSettings
 from transkg.sources.builder import GraphBuilder
+from transkg.training.calibrating import calibrate
 from transkg.training.loop import needs_valid, train
 
 VALID_SHARE = 0.05
@@ -54,6 +55,7 @@ def fit(
     if valid is None:
         graph = _with_valid(graph, run, random)
     trained, history = train(with_false_facts(graph, random), run)
+    calibrate(trained)
     return TrainedModel(trained, in_use(run), history)
 
 

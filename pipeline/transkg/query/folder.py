@@ -20,6 +20,8 @@ from transkg.devices import pick_device
 from transkg.errors import InputError
 from transkg.graph.graph import TAIL, Graph
 from transkg.models import model_class
+from transkg.models.adjustments import adjustment_of
+from transkg.models.adjustments.base import adjusted_distances
 from transkg.models.base import Model
 from transkg.settings.run import RunSettings
 
@@ -55,7 +57,7 @@ def load_model(folder: Path, device: str) -> tuple[Model, dict[str, Any], Histor
         history = [[float(value) if value else None for value in row] for row in rows]
         model = model_class(settings.model)(graph, settings, place, weights)
         # Missing tables should fail here, and not at the first question.
-        model.distances(model.facts("train")[:1], TAIL)
+        adjusted_distances(model, adjustment_of(model), model.facts("train")[:1], TAIL)
         return model, description["settings"], history
     except (
         OSError,

@@ -1,6 +1,7 @@
 """Labels from a caller's DataFrame."""
 
 from collections.abc import Sequence
+from urllib.parse import quote
 
 import pandas as pd
 
@@ -30,3 +31,8 @@ def true_facts(frame: pd.DataFrame) -> list[list[str]]:
     if "label" in frame and frame["label"].isin([-1, 0, "-1", "0"]).any():
         raise InputError("the frame has rows labelled false; pass only those whose `label` is 1")
     return columns
+
+
+def in_one_cell(label: str) -> str:
+    """For TSV. Only a frame can have brought in a label with a tab or a line break."""
+    return label.translate({ord(character): quote(character) for character in "\t\r\n"})

@@ -1,1 +1,1 @@
-"""Tables that set runs side by side."""
+"""Tables, figures and a page that set runs side by side."""

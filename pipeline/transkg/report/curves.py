@@ -1,18 +1,21 @@
-"""Training curves as CSV files, which `dvc plots` draws."""
+"""Training curves, and their CSV files, which `dvc plots` draws."""
 
 import csv
 from pathlib import Path
 
+FIGURES = ("loss", "valid")
 
-def write_curves(histories: dict[str, Path], folder: Path) -> None:
-    """One file per run and figure. Valid is measured only now and then, and DVC draws no gaps."""
-    for figure in ("loss", "valid"):
-        (folder / figure).mkdir(parents=True, exist_ok=True)
-        for run, history in histories.items():
-            with history.open(encoding="utf-8", newline="") as file:
-                points = [
-                    f"{row['epoch']},{row[figure]}\n" for row in csv.DictReader(file) if row[figure]
-                ]
-            if points:
-                text = f"epoch,{figure}\n" + "".join(points)
-                (folder / figure / f"{run}.csv").write_text(text, encoding="utf-8", newline="\n")
+
+def read_curve(history: Path, figure: str) -> list[tuple[float, float]]:
+    """Valid is measured only now and then, and DVC draws no gaps."""
+    with history.open(encoding="utf-8", newline="") as file:
+        return [
+            (int(row["epoch"]), float(row[figure])) for row in csv.DictReader(file) if row[figure]
+        ]
+
+
+def write_curve(points: list[tuple[float, float]], figure: str, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if points:
+        text = f"epoch,{figure}\n" + "".join(f"{epoch},{value}\n" for epoch, value in points)
+        path.write_text(text, encoding="utf-8", newline="\n")

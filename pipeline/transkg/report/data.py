@@ -1,9 +1,10 @@
 """A dataset's data.json, in words."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from transkg.report.tables import markdown
+from transkg.report.tables import Table, markdown
 
 SKIPPED = {
     "literals": "literal values",
@@ -18,45 +19,62 @@ SKIPPED = {
 }
 
 
-def data_report(data: dict[str, Any]) -> str:
+class Item(NamedTuple):
+    """A point of the report. One with labels, which are the user's text, is a detail of the last."""
+
+    text: str
+    labels: Sequence[str] = ()
+
+
+def data_table(data: dict[str, Any]) -> Table:
     counts = ["triples", "entities", "relations", "types", "train", "valid", "test"]
+    return Table([name.capitalize() for name in counts], [[f"{data[name]:,}" for name in counts]])
+
+
+def data_report(data: dict[str, Any]) -> str:
+    """As Markdown."""
+    items = [
+        f"{'  ' if labels else ''}- {' and '.join(map(_code, labels))}{text}"
+        for text, labels in data_items(data)
+    ]
+    return "\n".join([markdown(*data_table(data)), "", *items])
+
+
+def data_items(data: dict[str, Any]) -> list[Item]:
     coverage, clashes, false = data["type_coverage"], data["type_clashes"], data["false_facts"]
-    items = []
+    items: list[str | Item] = []
     if whole := data.get("sampled_from"):
         items += [
-            f"- A dense sample of {whole['triples']:,} facts and {whole['entities']:,} entities."
+            f"A dense sample of {whole['triples']:,} facts and {whole['entities']:,} entities."
         ]
     skipped = "; ".join(f"{count:,} {SKIPPED[reason]}" for reason, count in data["skipped"].items())
     items += [
-        f"- Not counted as facts: {skipped or 'nothing'}.",
-        f"- Bad lines skipped: {data['bad_lines']:,}.",
-        *(f"  - {_code(line)}" for line in data["first_bad_lines"]),
-        f"- Train already links the two entities of {data['linked_share']:.1%} of the test facts. "
-        "The `unlinked` figures leave those out.",
-        f"- Test facts that are also in train: {data['test_in_train']:,}. "
+        f"Not counted as facts: {skipped or 'nothing'}.",
+        f"Bad lines skipped: {data['bad_lines']:,}.",
+        *(Item("", [line]) for line in data["first_bad_lines"]),
+        f"Train already links the two entities of {data['linked_share']:.1%} of the test facts. "
+        "The unlinked figures leave those out.",
+        f"Test facts that are also in train: {data['test_in_train']:,}. "
         f"With an entity or relation that train lacks: {data['test_unseen']:,}. "
         f"Repeated rows in train: {data['repeated_in_train']:,}.",
-        f"- False facts for classification, {false['origin']}: "
+        f"False facts for classification, {false['origin']}: "
         f"{false['valid']:,} in valid and {false['test']:,} in test.",
-        f"- {coverage['entities']:.1%} of the entities have a type. "
+        f"{coverage['entities']:.1%} of the entities have a type. "
         f"{coverage['facts_with_domain']:.1%} of the facts have a declared domain, "
         f"{coverage['facts_with_range']:.1%} a range, and {coverage['facts_with_both']:.1%} both.",
-        f"- Facts that contradict a declared type: {clashes['facts']:,} ({clashes['share']:.1%}).",
-        *(f"  - {_code(each['relation'])}: {each['facts']:,}" for each in clashes["worst"][:5]),
+        f"Facts that contradict a declared type: {clashes['facts']:,} ({clashes['share']:.1%}).",
+        *(Item(f": {each['facts']:,}", [each["relation"]]) for each in clashes["worst"][:5]),
     ]
     for kind in ("twins", "inverses"):
-        items.append(f"- Relations that are {kind}: {data[kind]['count']:,}.")
+        items.append(f"Relations that are {kind}: {data[kind]['count']:,}.")
         items += [_lookalike(each) for each in data[kind]["largest"][:5]]
-    table = markdown(
-        [name.capitalize() for name in counts], [[f"{data[name]:,}" for name in counts]]
-    )
-    return "\n".join([table, "", *items])
+    return [Item(each) if isinstance(each, str) else each for each in items]
 
 
-def _lookalike(found: dict[str, Any]) -> str:
-    first, second = found["relations"]
-    other = "itself (symmetric)" if first == second else _code(second)
-    return f"  - {_code(first)} and {other}: {found['pairs']:,} pairs, {found['share']:.0%}"
+def _lookalike(found: dict[str, Any]) -> Item:
+    labels = list(dict.fromkeys(found["relations"]))
+    symmetric = " and itself (symmetric)" if len(labels) == 1 else ""
+    return Item(f"{symmetric}: {found['pairs']:,} pairs, {found['share']:.0%}", labels)
 
 
 def _code(text: str) -> str:

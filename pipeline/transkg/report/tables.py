@@ -1,9 +1,23 @@
 """Runs side by side, as Markdown that also reads well in a terminal."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 Runs = dict[str, dict[str, Any]]  # each run's metrics
+
+MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")  # _ is harmless within a word
+TEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+}
 
 
 class Table(NamedTuple):
@@ -12,7 +26,8 @@ class Table(NamedTuple):
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """The first column is set left, and the others right."""
+    """The first column is set left, and the others right. Cells stay text."""
+    header, *rows = ([MARKUP.sub(r"\\\g<0>", cell) for cell in row] for row in (header, *rows))
     widths = [max(3, *map(len, column)) for column in zip(header, *rows, strict=True)]
     rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
 
@@ -21,6 +36,23 @@ def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
         return f"| {' | '.join([cells[0].ljust(widths[0]), *others])} |"
 
     return "\n".join(map(line, [header, rule, *rows]))
+
+
+def latex(table: Table, caption: str) -> str:
+    escapes = str.maketrans(TEX)
+    header, *rows = (
+        " & ".join(cell.translate(escapes) for cell in row) + r" \\"
+        for row in (table.header, *table.rows)
+    )
+    return "\n".join(
+        [
+            rf"\begin{{table}}\centering\caption{{{caption.translate(escapes)}}}",
+            rf"\begin{{tabular}}{{l{'r' * (len(table.header) - 1)}}}\toprule",
+            rf"{header} \midrule",
+            *rows,
+            r"\bottomrule\end{tabular}\end{table}",
+        ]
+    )
 
 
 def results_table(runs: Runs) -> Table:
@@ -55,6 +87,14 @@ def category_table(runs: Runs) -> Table:
         for name, sides in groups.items()
     ]
     return Table(["Model", *(f"{side} {kind}" for side, kind in columns)], rows)
+
+
+def relation_table(glimpses: dict[str, Any]) -> Table:
+    rows = [
+        [found[0][0], f"{found[0][1]:,}", *(f"{mrr:.3f}" for *_, mrr in found)]
+        for found in zip(*(each["relations"] for each in glimpses.values()), strict=True)
+    ]
+    return Table(["Relation", "Facts", *glimpses], rows)
 
 
 def _figure(group: dict[str, float], key: str) -> str:

@@ -8,7 +8,11 @@ from pathlib import Path
 from transkg.errors import InputError
 
 PACKAGE = Path(__file__).parent.parent
-DATA_SUFFIXES = (".ttl", ".toml")  # a module's data file lies beside it, under the same name
+DATA_SUFFIXES = (
+    ".ttl",
+    ".toml",
+    ".html",
+)  # a module's data file lies beside it, under the same name
 
 
 def code_hash(*modules: str) -> str:

@@ -25,8 +25,9 @@ def model_folder(dataset: str, run: str, repeat: int = 0) -> Path:
     return Path("models", dataset, run, f"repeats/{repeat}" if repeat else "")
 
 
-def ranks_file(dataset: str, run: str) -> Path:
-    return Path("data/_ranks", dataset, f"{run}.npy")  # no dataset's name can begin with _
+def details_folder(dataset: str, run: str) -> Path:
+    """What evaluation leaves for the report."""
+    return Path("data/_details", dataset, run)  # no dataset's name can begin with _
 
 
 def metrics_file(dataset: str, name: str) -> Path:

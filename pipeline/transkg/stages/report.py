@@ -1,50 +1,53 @@
-"""Sets the runs side by side, and lays out their curves for `dvc plots show`."""
-
-from pathlib import Path
+"""Sets the runs side by side: as a page, as Markdown and LaTeX, and as curves for `dvc plots`."""
 
 import numpy as np
 
-from transkg.report.curves import write_curves
+from transkg.report.curves import FIGURES, read_curve, write_curve
 from transkg.report.data import data_report
-from transkg.report.significance import differences_table, seeds_table
-from transkg.report.tables import category_table, markdown, results_table
-from transkg.stages.layout import (
-    REPORTS,
-    metrics_file,
-    model_folder,
-    ranks_file,
-    read_json,
-    settings_file,
-)
+from transkg.report.page import Results, page
+from transkg.report.tables import latex, markdown
+from transkg.stages import layout
+from transkg.stages.layout import REPORTS, read_json
 
 
 def run() -> None:
     # From the settings and not the folder, where the metrics of a dropped run linger.
-    listed = read_json(settings_file("report"))
-    results, data, histories = [], [], dict[str, Path]()
-    for dataset in listed["datasets"]:
-        runs = {name: read_json(metrics_file(dataset, name)) for name in listed["models"]}
-        ranks = {name: np.load(ranks_file(dataset, name)) for name in runs}
-        tables = {
-            "": results_table(runs),
-            "Mean and standard deviation over seeds:": seeds_table(runs),
-            "Hits@10 by category:": category_table(runs),
-            "Paired bootstrap over the test facts:": differences_table(ranks),
-        }
-        shown = [
-            f"{title}\n\n{markdown(*table)}".lstrip() for title, table in tables.items() if table
+    listed = read_json(layout.settings_file("report"))
+    datasets = {name: _results(name, listed["models"]) for name in listed["datasets"]}
+    tables = {name: results.tables() for name, results in datasets.items()}
+    texts = {
+        "results.md": ["# Results"],
+        "data.md": ["# Data"],
+        "results.tex": [r"% Needs \usepackage{booktabs}"],
+    }
+    for name, results in datasets.items():
+        print(f"{name}, on test, filtered\n\n{markdown(*next(iter(tables[name].values())))}\n")
+        texts["data.md"] += [f"## {name}", data_report(results.data)]
+        texts["results.md"] += [
+            f"## {name}",
+            *(f"{title}:\n\n{markdown(*t)}" for title, t in tables[name].items()),
         ]
-        print(f"{dataset}, on test, filtered\n\n{shown[0]}\n")
-        results += [f"## {dataset}", *shown]
-        data += [f"## {dataset}", data_report(read_json(metrics_file(dataset, "data")))]
-        histories |= {
-            f"{dataset}-{name}": model_folder(dataset, name) / "history.csv" for name in runs
-        }
+        texts["results.tex"] += [
+            latex(table, f"{name}: {title}") for title, table in tables[name].items()
+        ]
+        for figure, curves in results.curves.items():
+            for run, points in curves.items():
+                write_curve(points, figure, REPORTS / "curves" / figure / f"{name}-{run}.csv")
+    for file, blocks in (texts | {"index.html": [page(datasets, tables)]}).items():
+        (REPORTS / file).write_text("\n\n".join(blocks) + "\n", encoding="utf-8", newline="\n")
+    print(f"The whole report is {REPORTS / 'index.html'}")
 
-    write_curves(histories, REPORTS / "curves")
-    for name, title, blocks in (
-        ("results", "Results on test, filtered", results),
-        ("data", "Data", data),
-    ):
-        text = "\n\n".join([f"# {title}", *blocks]) + "\n"
-        (REPORTS / f"{name}.md").write_text(text, encoding="utf-8", newline="\n")
+
+def _results(dataset: str, runs: list[str]) -> Results:
+    details = {run: layout.details_folder(dataset, run) for run in runs}
+    histories = {run: layout.model_folder(dataset, run) / "history.csv" for run in runs}
+    return Results(
+        data=read_json(layout.metrics_file(dataset, "data")),
+        metrics={run: read_json(layout.metrics_file(dataset, run)) for run in runs},
+        ranks={run: np.load(folder / "ranks.npy") for run, folder in details.items()},
+        glimpses={run: read_json(folder / "glimpse.json") for run, folder in details.items()},
+        curves={
+            each: {run: read_curve(path, each) for run, path in histories.items()}
+            for each in FIGURES
+        },
+    )

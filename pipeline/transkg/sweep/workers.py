@@ -36,11 +36,12 @@ def local_workers(graph: Graph, count: int) -> Iterator[Workers]:
     pool = ProcessPoolExecutor(count, fresh, _settle, (graph, threads))
     try:
         yield Workers(lambda *arguments: pool.submit(_local_trial, *arguments), lambda: count)
+        pool.shutdown()
     except BrokenExecutor:
         raise InputError(
             "a worker was killed, perhaps for lack of memory; run again with fewer --workers"
         ) from None
-    finally:
+    finally:  # after a fault or Ctrl-C, no trial is waited for
         for worker in multiprocessing.active_children():
             worker.kill()
         pool.shutdown()

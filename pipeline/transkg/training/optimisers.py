@@ -67,6 +67,8 @@ class Adagrad:
         for table, squares in self.squares.items():
             weights, lr = self.model.weights[table], self.lr * self.model.adagrad_rate(table)
             uses = {name: ids for name, (used, ids) in places.items() if used == table}
+            if not uses:
+                continue
             ids = torch.cat([each.flatten() for each in uses.values()])
             if whole := len(ids) >= len(weights):  # a pass over the table is then the cheaper
                 sums = torch.zeros_like(weights)

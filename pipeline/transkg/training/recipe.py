@@ -36,6 +36,7 @@ class Recipe(ABC):
         self.dealer = Dealer(facts, batch_size, model.grouped, self.dice)
         self.lr = self.number(settings.lr)
         self.optimiser = OPTIMISERS[settings.optimiser](model, self.lr, self.dealer)
+        self.descend: Callable[[dict[str, Place], Rows], None] = self.optimiser.apply
         # Added up once an epoch: a sum within the step would compile anew for long batches.
         self.totals = torch.zeros(self.dealer.facts_per_batch, device=model.device)
 
@@ -71,7 +72,7 @@ class Recipe(ABC):
         return losses.flatten(), backward(torch.ones_like(losses))[0]
 
     def apply(self, batch: Batch, losses: Tensor, gradients: Rows) -> None:
-        self.optimiser.apply(self.places(batch), gradients)
+        self.descend(self.places(batch), gradients)
         self.totals[: len(losses)] += losses
 
     def whole_step(self, batch: Batch) -> None:

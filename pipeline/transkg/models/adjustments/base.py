@@ -2,16 +2,18 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from transkg.graph.graph import among
 from transkg.graph.paths import Routes, runs
-from transkg.graph.rules import Rules
+from transkg.graph.rules import Rules, best_of_each
 from transkg.models.base import Estimates, Model
 
+TELLING = 0.05  # the least confidence of a rule that is shown as support
 AT_ONCE = 1024  # questions whose paths are held together
 
 
@@ -44,6 +46,28 @@ class Adjustment(ABC):
         """By how much an error in a distance can grow."""
         return 1.0
 
+    def best_paths(self, facts: np.ndarray, side: int) -> dict[int, list[list[int]]]:
+        """By a fact's row: the facts on the path of its most confident rule, if that is telling."""
+        links, confidences, found = self.links, self.rules.confidences, dict[int, Any]()
+        distinct, numbers = np.unique(links.question_keys(facts, side), return_inverse=True)
+        cells, rows = np.unique(numbers * links.entities + facts[:, 2 * side], return_inverse=True)
+        best = np.full(len(cells), TELLING, np.float32)
+        for paths in links.walk(distinct % links.entities, distinct // links.entities, self.routes):
+            ends = paths.questions * links.entities + paths.visits[-1]
+            paths = paths.take(np.flatnonzero(asked := among(ends, cells)))
+            places, merits = np.searchsorted(cells, ends[asked]), confidences[paths.routes]
+            winners = best_of_each(places, merits, 1)
+            winners = winners[merits[winners] > best[places[winners]]]
+            best[places[winners]] = merits[winners]
+            steps = self.rules.routes[paths.routes[winners], 1 : len(paths.visits)]
+            visits = np.stack(paths.visits, 1)[winners]
+            edges = np.stack([visits[:, :-1], steps % links.relations, visits[:, 1:]], -1)
+            edges = np.where((steps >= links.relations)[..., None], edges[..., ::-1], edges)
+            found.update(
+                zip(places[winners].tolist(), edges[:, :: 1 if side else -1].tolist(), strict=True)
+            )
+        return {row: found[cell] for row, cell in enumerate(rows.tolist()) if cell in found}
+
     def tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self.model.device)
 
@@ -67,12 +91,7 @@ class Clues:
 
     def estimates(self, estimates: Estimates, among: range) -> Estimates:
         """For facts that are in order of relation. The given estimates stay as they are."""
-        values, error, power = estimates
-        if power == 2 and error is not None:
-            values = values.abs().sqrt_()
-            error = error / torch.maximum(values.amin(1), error.sqrt()).clamp(min=1e-30)
-        else:
-            values = values.clone()
+        values, error, _ = estimates.rooted()
         self.adjustment.rescale(values, self.steps, among)
         self._with_amounts(values, self.origins + among.start)
         stretch = self.adjustment.stretch(self.steps)

@@ -8,3 +8,4 @@ recipe: margin
 negatives: auto
 epochs: auto
 check_every: auto
+patience: 0  # such low rates start on a plateau, which early stopping would take for the end

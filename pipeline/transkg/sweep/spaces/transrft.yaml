@@ -7,3 +7,4 @@ batch_size: [600, 1200, 4800, 6000]
 recipe: margin
 epochs: auto
 check_every: auto
+patience: 0  # such low rates start on a plateau, which early stopping would take for the end

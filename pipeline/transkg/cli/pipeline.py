@@ -1,28 +1,41 @@
-"""The `transkg` command. Each stage is imported when called, so none waits for another's libraries."""
+"""The commands that make and run a project."""
 
-import sys
+import shlex
 from enum import StrEnum
 from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
+from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from transkg.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-
 Stage = StrEnum("Stage", ["configure", "extract", "split", "train", "evaluate", "report"])
 
 
-@app.callback()
-def transkg() -> None:
-    """Knowledge-graph embeddings and trustworthy metrics. `dvc repro` runs the whole pipeline."""
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    name: Annotated[str, Option(help="Of the dataset")] = "mine",
+    triples: Annotated[list[Path] | None, Option(help="A table or RDF file of facts")] = None,
+    ontology: Annotated[list[Path] | None, Option(help="Domains, ranges and subclasses")] = None,
+    types: Annotated[list[Path] | None, Option(help="The entities' types")] = None,
+    splits: Annotated[Path | None, Option(help="A folder with train, valid and test")] = None,
+) -> None:
+    """Make a git and DVC project for your data; with none, for the built-in `geo`."""
+    from transkg.project import create
+
+    files = {
+        "triples": triples,
+        "ontology": ontology,
+        "types": types,
+        "splits": splits and [splits],
+    }
+    create(folder, name, {key: paths or [] for key, paths in files.items()})
+    print(f"Next: cd {shlex.quote(str(folder))} && dvc repro")
 
 
-@app.command()
 def stage(
     name: Stage,
     names: Annotated[list[str] | None, Argument(metavar="[DATASET] [MODEL]")] = None,
@@ -35,7 +48,6 @@ def stage(
     run(*names or ())
 
 
-@app.command()
 def sweep(
     space: Annotated[
         str, Argument(help="A YAML file of settings; or a paper's grid: transet, transrft")
@@ -69,11 +81,3 @@ def sweep(
     from transkg.sweep.project import sweep
 
     sweep(space, dataset, model, trials, prune, workers, ray, gpus)
-
-
-def main() -> None:
-    try:
-        app()
-    except InputError as error:
-        print(f"transkg: {error}", file=sys.stderr)
-        sys.exit(2)

@@ -1,0 +1,132 @@
+"""How fast and how good a trained model's answers are.
+
+    python benchmarks/using.py MODEL [--parts speed discover audit extend]
+
+`audit` and `extend` train MODEL's settings again, once and twice.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+import transkg
+from common import TRANSKG, duration, hardware, measure, timed
+from transkg.evaluation.ranking import rank
+from transkg.graph.split import with_false_facts
+from transkg.models.adjustments import adjustment_of
+from transkg.models.index import FactIndex
+from transkg.query.trained import TrainedModel
+from transkg.training.calibrating import calibrate
+from transkg.training.extending import extended
+from transkg.training.loop import train
+
+
+def labelled(graph, facts):
+    entities, relations = np.array(graph.entities, object), np.array(graph.relations, object)
+    columns = entities[facts[:, 0]], relations[facts[:, 1]], entities[facts[:, 2]]
+    return pd.DataFrame(dict(zip(("head", "relation", "tail"), columns, strict=True)))
+
+
+def share_among(found, graph, facts):
+    return len(found.merge(labelled(graph, graph.distinct(facts)))) / len(found)
+
+
+def speed(folder, model):
+    graph, random = model.model.graph, np.random.default_rng(0)
+    asked = labelled(graph, random.choice(graph.parts["test"], 100)).to_numpy()
+    question = "--head", asked[0, 0], "--relation", asked[0, 1]
+    yield "--help", duration(measure(".", *TRANSKG, "--help").seconds)
+    yield "A cold predict", duration(measure(".", *TRANSKG, "predict", folder, *question).seconds)
+    tails = [timed(model.predict, head, relation)[0] for head, relation, _ in asked]
+    heads = [timed(model.predict, None, relation, tail)[0] for _, relation, tail in asked]
+    yield "A loaded top-10 query, median", duration(np.median(tails + heads))
+    facts = random.choice(graph.known, 10**6)
+    facts[::2, 2] = random.integers(len(graph.entities), size=len(facts) // 2)
+    frame = labelled(graph, facts)
+    yield "A million facts, half of them false: model.score", duration(timed(model.score, frame)[0])
+    with TemporaryDirectory() as scratch:
+        frame.to_parquet(file := Path(scratch, "facts.parquet"))
+        yield (
+            "The same by the command",
+            duration(measure(".", *TRANSKG, "score", folder, file).seconds),
+        )
+
+
+def discover(_, model):
+    graph, (seconds, found) = model.model.graph, timed(model.discover, 1000, "train")
+    yield "discover", duration(seconds)
+    for part in ("valid", "test"):
+        yield (
+            f"Its top 1,000 that are in {part}",
+            f"{share_among(found, graph, graph.parts[part]):.3f}",
+        )
+
+
+def with_planted_facts(graph):
+    """1% more facts, spread over the splits: stated ones with an end replaced by another filler of
+    that slot, so that neither types nor counts give them away."""
+    random = np.random.default_rng(1)
+    originals = random.choice(graph.known, len(graph.known) // 100, replace=False)
+    source = replace(graph, parts={"train": graph.known, "valid": originals})
+    wrong = random.permutation(with_false_facts(source, random).parts["valid_false"])
+    ends = np.cumsum([len(graph.parts[part]) // 100 for part in ("valid", "test")])
+    shares = zip(("valid", "test", "train"), np.split(wrong, ends), strict=True)
+    parts = {part: np.r_[graph.parts[part], some].astype(np.int32) for part, some in shares}
+    return replace(graph, parts=graph.parts | parts), wrong
+
+
+def audit(_, model):
+    graph, wrong = with_planted_facts(model.model.graph)
+    calibrate(trained := train(graph, model.model.settings)[0])
+    seconds, found = timed(TrainedModel(trained, model.settings, []).audit, 100)
+    yield "audit", duration(seconds)
+    yield "Its precision at 100, with 1% planted", f"{share_among(found, graph, wrong):.2f}"
+
+
+def extend(_, model):
+    """1% of the entities are new. The figure is the MRR of the test facts that they are in."""
+    graph, settings = model.model.graph, model.model.settings
+    ids = np.random.default_rng(0).permutation(len(graph.entities)).astype(np.int32)
+    first = len(ids) - len(ids) // 100
+    parts = {
+        name: np.c_[ids[facts[:, 0]], facts[:, 1], ids[facts[:, 2]]]
+        for name, facts in graph.parts.items()
+    }
+    labels = [graph.entities[each] for each in ids.argsort()]
+    whole = replace(graph, entities=labels, parts=parts, entity_types=graph.entity_types[:0])
+    is_new = {name: facts[:, ::2].max(1) >= first for name, facts in parts.items()}
+    old = replace(
+        whole, entities=labels[:first], parts={k: v[~is_new[k]] for k, v in parts.items()}
+    )
+
+    def mrr(trained):
+        known = FactIndex(whole, whole.known, trained.device)
+        facts = known.keys.new_tensor(parts["test"][is_new["test"]])
+        return np.mean(1 / rank(trained, facts, known, [adjustment_of(trained)])[0].filtered)
+
+    retraining, (retrained, _) = timed(train, whole, settings)
+    extending, grown = timed(
+        extended, train(old, settings)[0], labels[first:], parts["train"][is_new["train"]]
+    )
+    yield "Retraining", f"MRR {mrr(retrained):.3f} in {duration(retraining)}"
+    yield "extend", f"MRR {mrr(grown):.3f} in {duration(extending)}"
+
+
+def main():
+    parts = {part.__name__: part for part in (speed, discover, audit, extend)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("--parts", nargs="+", default=list(parts), choices=list(parts))
+    options = parser.parse_args()
+    print(f"{hardware()}\n\n| Work | Result |\n|-|-:|")
+    for part in options.parts:
+        for work, result in parts[part](options.model, transkg.load(options.model)):
+            print(f"| {work} | {result} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""A model by ids, with all that its answers need: what is known, probabilities and support."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy.special import expit
+from torch import Tensor
+
+from transkg.errors import InputError
+from transkg.evaluation.calibration import Calibration
+from transkg.evaluation.candidates import Search, filled
+from transkg.evaluation.ranking import Block
+from transkg.graph.graph import HEAD, TAIL
+from transkg.models.adjustments import adjustment_of
+from transkg.models.base import Model
+from transkg.models.index import FactIndex
+
+USUAL_LOOPS = 0.01  # the share of a relation's facts that must be self-loops for one to be offered
+
+
+class Judge:
+    def __init__(self, model: Model) -> None:
+        self.model, self.graph, self.adjustment = model, model.graph, adjustment_of(model)
+        self._known: dict[str, FactIndex] = {}
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        if "calibration" not in self.model.weights:  # a folder from transkg 0.1
+            from transkg.training.calibrating import calibrate
+
+            calibrate(self.model)
+        return Calibration(self.model, self.adjustment)
+
+    @cached_property
+    def search(self) -> Search:
+        return Search(self.model, self.adjustment, 1)
+
+    @cached_property
+    def allows_loops(self) -> np.ndarray:
+        heads, relations, tails = self.graph.train.T
+        loops, sizes = (
+            np.bincount(relations, w, len(self.graph.relations)) for w in (heads == tails, None)
+        )
+        return (loops > 1) & (loops >= USUAL_LOOPS * sizes)
+
+    def tensor(self, facts: np.ndarray) -> Tensor:
+        return torch.from_numpy(facts).long().to(self.model.device)
+
+    def known_facts(self, which: str) -> np.ndarray:
+        if which not in ("all", "train", "none"):
+            raise InputError(f"known must be all, train or none, got {which!r}")
+        return (
+            self.graph.known
+            if which == "all"
+            else self.graph.train[: 0 if which == "none" else None]
+        )
+
+    def known(self, which: str) -> FactIndex:
+        if which not in self._known:
+            self._known[which] = FactIndex(self.graph, self.known_facts(which), self.model.device)
+        return self._known[which]
+
+    def holds(self, facts: np.ndarray, which: str) -> np.ndarray:
+        return self.known(which).holds(*self.tensor(facts).T.contiguous()).cpu().numpy()
+
+    def sensible(self, facts: np.ndarray) -> np.ndarray:
+        return (facts[:, 0] != facts[:, 2]) | self.allows_loops[facts[:, 1]]
+
+    def answers(self, block: Block, which: str, count: int, search: Search) -> np.ndarray:
+        """About `count` new and sensible facts for each question of a block."""
+        keys, candidates = search.nearest(block, self.known(which), count + 1)
+        facts = filled(block.facts, block.side, candidates)[keys.isfinite().flatten()].cpu().numpy()
+        return facts[self.sensible(facts)]
+
+    def scored(self, facts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The mean score of the two sides, and the logit of each relation's narrower side."""
+        calibration = self.calibration
+        scores = [calibration.scores(facts, side) for side in (HEAD, TAIL)]
+        logits = np.empty(len(facts), np.float32)
+        for side in (HEAD, TAIL):
+            own = calibration.narrow_sides[facts[:, 1]] == side
+            logits[own] = calibration.logits(facts[own], side, scores[side][own])
+        return (scores[0] + scores[1]) / 2, logits
+
+    def frame(
+        self, facts: np.ndarray, scores: np.ndarray, logits: np.ndarray, **more: Any
+    ) -> pd.DataFrame:
+        """Facts by label. A model that had no valid facts has no probabilities."""
+        labels = self.graph.entities, self.graph.relations, self.graph.entities
+        columns = {
+            name: pd.array(list(map(names.__getitem__, ids)), dtype=object)
+            for name, names, ids in zip(
+                ("head", "relation", "tail"), labels, facts.T.tolist(), strict=True
+            )
+        }
+        chances = expit(logits) if len(self.graph.parts["valid"]) else np.full(len(facts), np.nan)
+        return pd.DataFrame({**columns, "score": scores, "probability": chances, **more})
+
+    def support(self, facts: np.ndarray) -> pd.Series:
+        """For each fact, the facts of train on the best path that speaks for it, by label."""
+        found: list[list[tuple[str, str, str]]] = [[] for _ in facts]
+        entities, relations = self.graph.entities, self.graph.relations
+        for side in (HEAD, TAIL) if self.adjustment else ():
+            (rows,) = np.nonzero(self.calibration.narrow_sides[facts[:, 1]] == side)
+            for row, path in self.adjustment.best_paths(facts[rows], side).items():  # type: ignore[union-attr]
+                found[rows[row]] = [(entities[h], relations[r], entities[t]) for h, r, t in path]
+        return pd.Series(found, dtype=object)

@@ -1,0 +1,63 @@
+"""The report as one HTML page, with no script and nothing to fetch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+
+from transkg.report import figures
+from transkg.report.data import data_items, data_table
+from transkg.report.significance import differences_table, seeds_table
+from transkg.report.tables import Runs, Table, category_table, relation_table, results_table
+
+
+@dataclass(frozen=True)
+class Results:
+    """All that the stages found on one dataset. The dicts are by run."""
+
+    data: dict[str, Any]
+    metrics: Runs
+    ranks: dict[str, np.ndarray]
+    glimpses: dict[str, Any]
+    curves: dict[str, dict[str, figures.Points]]  # by figure, then run
+
+    def tables(self) -> dict[str, Table]:
+        tables = {
+            "Link prediction on test, filtered": results_table(self.metrics),
+            "Mean and standard deviation over seeds": seeds_table(self.metrics),
+            "Hits@10 by category": category_table(self.metrics),
+            "MRR by relation, for the commonest in test": relation_table(self.glimpses),
+            "Paired bootstrap over the test facts": differences_table(self.ranks),
+        }
+        return {title: table for title, table in tables.items() if table}
+
+
+def page(datasets: dict[str, Results], tables: dict[str, dict[str, Table]]) -> str:
+    template = Path(__file__).with_suffix(".html").read_text(encoding="utf-8")
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    sections = {name: _section(each) | {"tables": tables[name]} for name, each in datasets.items()}
+    return environment.from_string(template).render(sections=sections)
+
+
+def _section(results: Results) -> dict[str, Any]:
+    ordered = sorted(results.metrics, key=lambda run: -results.metrics[run]["valid"]["mrr"])
+    mapped = next((run for run in ordered if results.glimpses[run]["map"]), None)
+    return {
+        "best": ordered[0],
+        "bars": [(run, results.metrics[run]["filtered"]["mrr"]) for run in ordered],
+        "predictions": results.glimpses[ordered[0]]["predictions"],
+        "curves": {
+            "Valid, at each check": figures.curves(results.curves["valid"], relative=False),
+            "Loss, as a share of its highest": figures.curves(
+                results.curves["loss"], relative=True
+            ),
+        },
+        "mapped": mapped,
+        "map": mapped and figures.entity_map(**results.glimpses[mapped]["map"]),
+        "data": data_table(results.data),
+        "notes": data_items(results.data),
+    }

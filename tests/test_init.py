@@ -1,0 +1,162 @@
+"""A newcomer's way, from an installed transkg and not the checkout."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+
+from helpers import town_facts
+from transkg.errors import InputError
+from transkg.project import create
+from transkg.settings.params import read_params
+
+ROOT = Path(__file__).parents[1]
+ODD = r"<script>alert(1)<script> a|b *c* 5% \input{x}"
+MISSING = ("person1-3", "livesIn", "town1")
+
+
+def call(command, folder, environment=None):
+    done = subprocess.run(command, cwd=folder, env=environment, text=True, capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def installed(folder, from_git):
+    """The variables of a new environment, which borrows only the dependencies of this one."""
+    source = folder / "source"
+    for name in call(
+        ["git", "ls-files", "--cached", "--others", "--exclude-standard"], ROOT
+    ).splitlines():
+        if (ROOT / name).exists():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, source / name, follow_symlinks=False)
+    pip = [sys.executable, "-m", "pip", "--quiet"]
+    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
+    if from_git:
+        author = "-c user.name=Test -c user.email=test@example.org"
+        call(["sh", "-c", f"git init -q && git add -A && git {author} commit -qm Test"], source)
+        package = f"git+{source.as_uri()}"
+    else:
+        call([*pip, "wheel", *offline, "--wheel-dir", folder, source], folder)
+        (package,) = folder.glob("*.whl")
+
+    venv.create(home := folder / "venv", symlinks=True)
+    (packages,) = home.glob("lib/*/site-packages")
+    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    environment = {
+        k: v for k, v in os.environ.items() if k != "PYTHONPATH" and not k.startswith("GIT_")
+    }
+    call(
+        [home / "bin/python", *pip[1:], "install", "--ignore-installed", *offline, package],
+        folder,
+        environment,
+    )
+    shutil.rmtree(source)
+    path = os.pathsep.join(
+        [str(home / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
+    )
+    return environment | {
+        "PATH": path,
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "DVC_SITE_CACHE_DIR": str(folder / "dvc-site-cache"),
+    }
+
+
+def write_facts(folder):
+    facts = [(h, ODD if r == "sex" else r, t) for h, r, t in town_facts() if (h, r, t) != MISSING]
+    (folder / "facts.tsv").write_text("".join("\t".join(fact) + "\n" for fact in facts))
+
+
+@pytest.fixture(scope="module")
+def newcomer(tmp_path_factory):
+    """The project that the README's commands make, and what they print."""
+    environment = installed(folder := tmp_path_factory.mktemp("newcomer"), from_git=False)
+    write_facts(folder)
+    (commands,) = re.findall(
+        r"```sh\n(transkg init.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
+    )
+    assert len(commands.splitlines()) == 3
+    return folder / "mine", call(["sh", "-ec", commands], folder, environment)
+
+
+def test_the_readmes_three_commands_find_a_missing_fact(newcomer):
+    assert "\t".join(MISSING) in newcomer[1]
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.attributes, self.texts = set(), set(), set()
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes.update(name for name, _ in attributes)
+
+    def handle_data(self, data):
+        self.texts.add(data)
+
+
+def test_the_report_is_self_contained_and_labels_stay_text(newcomer):
+    reports = newcomer[0] / "reports"
+    page = Page((reports / "index.html").read_text())
+    assert {"table", "polyline", "circle"} <= page.tags
+    assert not {"script", "link", "img", "src", "href"} & (page.tags | page.attributes)
+    mrr = json.loads((newcomer[0] / "metrics/mine/transet.json").read_text())["filtered"]["mrr"]
+    assert {ODD, f"{mrr:.3f}"} <= page.texts
+    assert (
+        r"\<script\>alert(1)\<script\> a\|b \*c\* 5% \\input{x}"
+        in (reports / "results.md").read_text()
+    )
+    assert (
+        r"a\textbar{}b {*}c{*} 5\% \textbackslash{}input\{x\}"
+        in (reports / "results.tex").read_text()
+    )
+
+
+def test_installed_from_git_a_new_project_runs_experiments_at_once(tmp_path):
+    environment = installed(tmp_path, from_git=True)
+    write_facts(tmp_path)
+    call(
+        ["transkg", "init", "my project", "--name", "towns", "--triples", "facts.tsv"],
+        tmp_path,
+        environment,
+    )
+    changes = "-S", "rho=0.5", "-S", "models=[transet]", "-S", "train.defaults.epochs=5"
+    call(["dvc", "exp", "run", *changes], tmp_path / "my project", environment)
+    stored = json.loads((tmp_path / "my project/models/towns/transet/model.json").read_text())
+    assert stored["settings"]["rho"] == 0.5
+
+
+def test_with_no_data_the_project_is_the_checkouts(tmp_path):
+    create(tmp_path, "mine", {})
+    assert read_params(tmp_path / "params.yaml") == read_params(ROOT / "params.yaml")
+
+
+@pytest.mark.parametrize(
+    ("name", "inputs", "message"),
+    [
+        ("mine", {"triples": [Path("gone.nt")]}, "gone.nt: no such file"),
+        ("my data", {"triples": [ROOT / "README.md"]}, "name must be"),
+        ("mine", {"types": [ROOT / "README.md"]}, "either `triples`"),
+    ],
+)
+def test_bad_input_makes_nothing(tmp_path, name, inputs, message):
+    with pytest.raises(InputError, match=message):
+        create(tmp_path / "new", name, inputs)
+    assert not (tmp_path / "new").exists()
+
+
+def test_nothing_is_overwritten(tmp_path):
+    (tmp_path / "params.yaml").write_text("mine")
+    with pytest.raises(InputError, match="already exists"):
+        create(tmp_path, "mine", {})
+    assert (tmp_path / "params.yaml").read_text() == "mine"
