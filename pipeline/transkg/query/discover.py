@@ -23,7 +23,7 @@ from transkg.training.regression import fit_chances
 
 QUESTIONS, PAIRS = 150_000, 10**10  # at most so many questions, and questions × entities
 ANSWERS = 2  # of each question, for the pool
-SINGLE = 2  # values on average. DBpedia's birthplaces average 1.6, as a town and its country
+SINGLE = 2  # values on average, on the narrower side. DBpedia's birthplaces average 1.6
 FINALISTS = 100_000  # of the pool, whose other side is scored too
 
 
@@ -127,11 +127,9 @@ def _open_questions(links: Links, asked: np.ndarray, count: int) -> tuple[np.nda
 
 def _without_rivals(judge: Judge, facts: np.ndarray, stated: np.ndarray) -> np.ndarray:
     """Which facts, best first, give no second value where a relation has one as a rule."""
-    links, single, kept = (
-        judge.model.links,
-        single_valued(judge.graph, SINGLE),
-        np.ones(len(facts), bool),
-    )
+    links, kept = judge.model.links, np.ones(len(facts), bool)
+    narrow = judge.calibration.narrow_sides[:, None] == (HEAD, TAIL)
+    single = single_valued(judge.graph) | (narrow & single_valued(judge.graph, SINGLE))
     for side in (HEAD, TAIL):
         ours, theirs = (links.question_keys(each, side) for each in (facts, stated))
         kept &= ~(single[facts[:, 1], side] & among(ours, unique(theirs)))
