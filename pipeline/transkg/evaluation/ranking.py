@@ -16,13 +16,15 @@ from transkg.errors import InputError
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.adjustments.base import Adjustment, Clues
 from transkg.models.base import Estimates, Model
-from transkg.models.index import FactIndex, Pairs
+from transkg.models.index import FactIndex, Pairs, spelt_out
 from transkg.models.scans import ROUNDING
 from transkg.progress import bar
 
-# Facts × candidates: a tile should stay in a CPU's cache; a GPU wants few, large launches.
+# Questions × candidates: a tile should stay in a CPU's cache; a GPU wants few, large launches.
 TILES = {"cpu": (960, 8192), "cuda": (4096, 32768)}
 SPAN = 64  # candidates that are dismissed together, if the best of them trails the true answer
+CACHED = 2**20
+KNOWN, OTHERS = 0, 1
 
 
 class Ranks(NamedTuple):
@@ -43,10 +45,13 @@ class Block(NamedTuple):
 
 
 def blocks(model: Model, facts: Tensor, side: int, height: int = 0) -> Iterator[Block]:
-    keys = facts[:, 1] * len(model.graph.entities) + facts[:, 2 - 2 * side]
-    order = keys.argsort(stable=True)
-    for places in order.split(height or TILES[model.device.type][0]) if len(facts) else ():
-        _, rows, counts = keys[places].unique_consecutive(return_inverse=True, return_counts=True)
+    """Of at most `height` questions, in which a repeated one counts a quarter."""
+    keys, order = (facts[:, 1] * len(model.graph.entities) + facts[:, 2 - 2 * side]).sort(stable=True)
+    quarters = 1 + 3 * (keys.diff(prepend=keys[:1] - 1) != 0)
+    numbers = (quarters.cumsum(0) - quarters) // (4 * (height or TILES[model.device.type][0]))
+    sizes = numbers.unique_consecutive(return_counts=True)[1].tolist()
+    for places, own in zip(order.split(sizes), keys.split(sizes), strict=True):
+        _, rows, counts = own.unique_consecutive(return_inverse=True, return_counts=True)
         yield Block(places, some := facts[places], side, some[counts.cumsum(0) - counts], rows)
 
 
@@ -72,13 +77,15 @@ def rank(
         for side in (HEAD, TAIL):
             for block in blocks(model, facts, side, height):
                 tiles = scan(block.questions, side)
-                contests = [_Contest(model, each, block, known) for each in adjustments]
+                contests = [_Contest(model, each, block) for each in adjustments]
                 for among in ranges:
-                    estimates, answers = tiles(among), known.answers(block.facts, side, among)
+                    estimates, answers = tiles(among), known.answers(block.questions, side, among)
                     for contest in contests:
                         contest.count(estimates, among, answers)
+                    del estimates  # or two tiles would exist while the next is made
+                is_known = known.holds(*block.facts.T.contiguous())
                 for counts, contest in zip(ranks, contests, strict=True):
-                    counts[:, block.places, side] += contest.result()
+                    counts[:, block.places, side] += contest.result(is_known)
                 progress.update(len(block.facts))
     return [Ranks(*counts.cpu().numpy()) for counts in ranks]
 
@@ -86,15 +93,14 @@ def rank(
 class _Contest:
     """Counts, for a block of facts, the candidates that beat the true answer; a tie is half."""
 
-    def __init__(
-        self, model: Model, adjustment: Adjustment | None, block: Block, known: FactIndex
-    ) -> None:
-        self.model, self.block, self.known = model, block, known
+    def __init__(self, model: Model, adjustment: Adjustment | None, block: Block) -> None:
+        self.model, self.block = model, block
         self.clues = adjustment and Clues(adjustment, block.questions, block.side)
         self.answers = block.facts[:, 2 * block.side]
         self.truth = self._distances(block.facts, block.rows)
-        self.ahead, self.excused = self.truth.new_zeros(2, len(block.facts), dtype=torch.float64)
-        self.unsure: list[Pairs] = []
+        # For the rivals that are known answers too, and for the others.
+        self.ahead = self.truth.new_zeros(2, len(block.facts), dtype=torch.float64)
+        self.unsure: tuple[list[Pairs], list[Pairs]] = [], []
 
     def _distances(self, facts: Tensor, rows: Tensor) -> Tensor:
         side = self.block.side
@@ -107,55 +113,68 @@ class _Contest:
         band = 0 if error is None else finite(error)[rows] + ROUNDING * truth.abs()
         low, high = truth - band, truth + band
 
-        def verdicts(facts: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
-            """For rows of cells: how many surely win, and how many are too close to call."""
-            # Comparing into floats is ten times faster to sum than booleans are.
-            marks = torch.empty_like(cells)
-            ahead = torch.lt(cells, low.index_select(0, facts)[:, None], out=marks).sum(1)
-            close = torch.le(cells, high.index_select(0, facts)[:, None], out=marks).sum(1) - ahead
-            return (ahead + close / 2 if error is None else ahead).double(), close
-
-        def wins(facts: Tensor, candidates: Tensor) -> Tensor:
-            cells = values.take(candidates.add(rows.index_select(0, facts), alpha=len(among)))
-            return torch.zeros_like(self.ahead).scatter_add_(
-                0, facts, verdicts(facts, cells[:, None])[0]
-            )
-
-        # The true answer is no rival of its own, and is known only for certain as itself.
-        (here,) = torch.where((self.answers >= among.start) & (self.answers < among.stop))
-        own = wins(here, self.answers[here] - among.start)
-        self.ahead -= own
-        self.excused += wins(*known) - own * self.known.holds(*self.block.facts.T.contiguous())
-
+        # Known answers are most of what beats a good model's, so they leave the tile first.
+        spots = known.candidates.add(known.questions, alpha=len(among))
+        theirs = values.take(spots)
+        self._count_known(known, theirs, low, high, among, exact=error is None)
+        values.view(-1).index_fill_(0, spots, torch.inf)
         for facts, starts, cells in _near_spans(values, rows, high):
-            ahead, close = verdicts(facts, cells)
-            self.ahead.scatter_add_(0, facts, ahead)
-            if error is not None:
-                (some,) = torch.where(close > 0)
-                facts, cells = facts[some], cells.index_select(0, some)
-                spans, places = torch.where(
-                    (cells >= low[facts, None]) & (cells <= high[facts, None])
-                )
-                self.unsure.append(Pairs(facts[spans], among.start + starts[some][spans] + places))
-        if sum(len(each.questions) for each in self.unsure) > 2**16:
+            self._count_others(facts, among.start + starts, cells, low, high, error is None)
+        values.put_(spots, theirs)
+        if sum(len(each.questions) for pairs in self.unsure for each in pairs) > 2**16:
             self._settle()
+
+    def _count_known(
+        self, known: Pairs, values: Tensor, low: Tensor, high: Tensor, among: range, exact: bool
+    ) -> None:
+        """A question can have thousands, and as many facts, so they are sorted once for all."""
+        keys, order = _sortable(known.questions, values).sort()
+        rows = self.block.rows
+        first, ahead, last = torch.searchsorted(
+            keys, torch.stack([(rows << 32) - 2**31, _sortable(rows, low), _sortable(rows, high) + 1])
+        )
+        self.ahead[KNOWN] += ahead - first + (last - ahead) / 2 * exact
+        if not exact:
+            facts, places = spelt_out(ahead, last - ahead)
+            self.unsure[KNOWN].append(Pairs(facts, among.start + known.candidates[order[places]]))
+
+    def _count_others(
+        self, facts: Tensor, starts: Tensor, cells: Tensor, low: Tensor, high: Tensor, exact: bool
+    ) -> None:
+        low, high = low.index_select(0, facts)[:, None], high.index_select(0, facts)[:, None]
+        marks = torch.empty_like(cells)  # floats are ten times faster to sum than booleans
+        ahead = torch.lt(cells, low, out=marks).sum(1)
+        close = torch.le(cells, high, out=marks).sum(1).sub_(ahead)
+        self.ahead[OTHERS] += facts.bincount(ahead.add_(close, alpha=exact / 2), len(self.truth))
+        if not exact:
+            (some,) = torch.where(close)
+            cells = cells.index_select(0, some)
+            spans, places = torch.where((cells >= low[some]) & (cells <= high[some]))
+            self.unsure[OTHERS].append(Pairs(facts[some[spans]], starts[some[spans]] + places))
 
     def _settle(self) -> None:
         """Score by the formula what the scan left too close to call."""
-        facts, candidates = map(torch.cat, zip(*self.unsure, strict=True))
-        (others,), self.unsure = torch.where(candidates != self.answers[facts]), []
-        facts, rivals = facts[others], self.block.facts[facts[others]]
-        rivals[:, 2 * self.block.side] = candidates[others]
-        gaps = self.truth[facts] - self._distances(rivals, self.block.rows[facts])
-        exact = (gaps.sign().double() + 1) / 2
-        self.ahead.scatter_add_(0, facts, exact)
-        self.excused.scatter_add_(0, facts, exact * self.known.holds(*rivals.T.contiguous()))
+        for ahead, pairs in zip(self.ahead, self.unsure, strict=True):
+            if pairs:
+                facts, candidates = map(torch.cat, zip(*pairs, strict=True))
+                gaps = torch.zeros_like(facts, dtype=self.truth.dtype)
+                (others,) = torch.where(candidates != self.answers[facts])
+                rivals, rows = self.block.facts[facts[others]], self.block.rows[facts[others]]
+                rivals[:, 2 * self.block.side] = candidates[others]
+                gaps[others] = self.truth[facts[others]] - self._distances(rivals, rows)
+                ahead.scatter_add_(0, facts, (gaps.sign().double() + 1) / 2)
+                pairs.clear()
 
-    def result(self) -> Tensor:
-        """The raw and the filtered counts."""
-        if self.unsure:
-            self._settle()
-        return torch.stack([self.ahead, self.ahead - self.excused])
+    def result(self, is_known: Tensor) -> Tensor:
+        """The raw and the filtered counts. The true answer has tied with itself, which is undone."""
+        self._settle()
+        return torch.stack([self.ahead.sum(0) - 0.5, self.ahead[OTHERS] - 0.5 * ~is_known])
+
+
+def _sortable(rows: Tensor, values: Tensor) -> Tensor:
+    """Integers in the order of (row, value)."""
+    bits = (values + 0.0).view(torch.int32)  # the sum makes −0 into 0
+    return (rows << 32) + (bits ^ (bits >> 31 & 0x7FFFFFFF))
 
 
 def _near_spans(values: Tensor, rows: Tensor, limits: Tensor) -> Iterator[tuple[Tensor, ...]]:
@@ -163,10 +182,11 @@ def _near_spans(values: Tensor, rows: Tensor, limits: Tensor) -> Iterator[tuple[
     whole = values.shape[1] // SPAN * SPAN
     if whole:
         least = values[:, :whole].unflatten(1, (-1, SPAN)).amin(2)
-        facts, spans = torch.where(least.index_select(0, rows) <= limits[:, None])
-        starts = spans * SPAN
-        windows = values.view(-1).unfold(0, SPAN, 1)
-        yield facts, starts, windows.index_select(0, rows[facts] * values.shape[1] + starts)
+        near, spans = torch.where(least.index_select(0, rows) <= limits[:, None])
+        windows, origins = values.view(-1).unfold(0, SPAN, 1), rows * values.shape[1]
+        at_once = values.numel() // SPAN if values.is_cuda else CACHED // SPAN
+        for facts, starts in zip(near.split(at_once), (spans * SPAN).split(at_once), strict=True):
+            yield facts, starts, windows.index_select(0, origins.index_select(0, facts) + starts)
     if whole < values.shape[1]:
         facts = torch.arange(len(rows), device=rows.device)
         yield facts, torch.full_like(facts, whole), values[:, whole:].index_select(0, rows)

@@ -65,12 +65,20 @@ def random_directions(*shape: int) -> Tensor:
 
 def products(a: Tensor, b: Tensor) -> Tensor:
     """a @ b.T. On a CPU, oneDNN is up to twice as fast as torch's default, most of all on AMD."""
-    plain = not (a.requires_grad or b.requires_grad or torch.compiler.is_compiling())
-    if plain and a.is_cpu and a.dtype == torch.float32 and _ONEDNN:
-        return torch.ops.mkldnn._linear_pointwise(
-            a.contiguous(), b.contiguous(), None, "none", [], ""
-        )
+    if _for_onednn(a) and not b.requires_grad:
+        b = b if b.is_mkldnn else b.contiguous()
+        return torch.ops.mkldnn._linear_pointwise(a.contiguous(), b, None, "none", [], "")
     return a @ b.T
+
+
+def packed(b: Tensor, rows: int) -> Tensor:
+    """`b`, for nothing but `products` with about that many rows, which then spare a sixth."""
+    return torch.ops.mkldnn._reorder_linear_weight(b.contiguous(), rows) if _for_onednn(b) else b
+
+
+def _for_onednn(x: Tensor) -> bool:
+    plain = not (x.requires_grad or torch.compiler.is_compiling())
+    return plain and x.is_cpu and x.dtype == torch.float32 and _ONEDNN
 
 
 _ONEDNN = torch.backends.mkldnn.is_available()

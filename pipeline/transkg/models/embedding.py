@@ -146,5 +146,5 @@ class Embedding(Model):
 
     def scanner(self, questions: int) -> Scan:
         if self.factorised:
-            return ProductScan(self)
+            return ProductScan(self, questions)
         return EuclideanScan(self) if self.euclidean else GridScan(self, questions)

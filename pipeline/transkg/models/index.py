@@ -53,9 +53,14 @@ class FactIndex:
             )
         starts = torch.searchsorted(self.keys, first)
         counts = torch.searchsorted(self.keys, first + len(among)) - starts
-        questions = torch.repeat_interleave(counts)
-        places = (starts - counts.cumsum(0) + counts).index_select(0, questions)
-        places += torch.arange(len(places), device=places.device)
+        questions, places = spelt_out(starts, counts)
         return Pairs(
             questions, self.keys.index_select(0, places) - first.index_select(0, questions)
         )
+
+
+def spelt_out(starts: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+    """Each run's number beside each of its members, from start to start + count."""
+    numbers = torch.repeat_interleave(counts)
+    members = (starts - counts.cumsum(0) + counts).index_select(0, numbers)
+    return numbers, members.add_(torch.arange(len(members), device=members.device))

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from transkg.compiling import FUSED, Compiled, any_length, worthwhile
 from transkg.graph.graph import HEAD
-from transkg.models.algebra import dot, products
+from transkg.models.algebra import dot, packed, products
 from transkg.models.base import Estimates, Rows, Tiles
 
 if TYPE_CHECKING:
@@ -24,13 +24,13 @@ COMPILE_ABOVE = 2e10  # questions × entities × dim, which take as long eagerly
 class ProductScan:
     """All distances as one matrix product."""
 
-    def __init__(self, model: "Embedding") -> None:
+    def __init__(self, model: "Embedding", questions: int) -> None:
         self.model = model
         kept = model.weights["entity"].nbytes < KEPT_FEATURES
 
         def features(among: range) -> tuple[Tensor, Tensor]:
             found = model.features(model.weights["entity"][among.start : among.stop])
-            return found, found.abs().amax(0)
+            return packed(found, min(questions, 1024)), found.abs().amax(0)
 
         self.features = cache(features) if kept else features
 

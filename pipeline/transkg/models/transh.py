@@ -1,6 +1,7 @@
 """TransH (Wang et al. 2014): f = ‖h⊥ + r − t⊥‖, with x⊥ = x − (w·x)w and ‖w‖ = 1."""
 
 from torch import Tensor
+from torch.nn.functional import pad
 
 from transkg.models.algebra import onto_hyperplane, onto_sphere, products
 from transkg.models.base import Rows
@@ -10,6 +11,7 @@ from transkg.models.translation import Translation
 
 class TransH(Translation):
     relation_tables = ("shift", "normal")
+    same_at_both_ends = True
 
     def limits(self) -> Limits:
         return {"normal": onto_sphere}
@@ -22,5 +24,5 @@ class TransH(Translation):
 
     def match(self, query: Tensor, relation: Rows, features: Tensor) -> Tensor:
         # ‖e⊥‖² = ‖e‖² − (w·e)², and the features hold only the first term.
-        heights = products(relation["normal"], features[:, : self.settings.dim])
+        heights = products(pad(relation["normal"], (0, 2)), features)
         return products(query, features).addcmul_(heights, heights, value=-1)

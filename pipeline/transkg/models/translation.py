@@ -13,6 +13,7 @@ from transkg.models.embedding import Embedding
 
 class Translation(Embedding):
     relation_tables: ClassVar[tuple[str, ...]] = ("shift",)
+    same_at_both_ends: ClassVar[bool] = False  # P is linear in the row, and ignores the side
     power = 2
 
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
@@ -24,6 +25,12 @@ class Translation(Embedding):
 
     def compare(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
         return length(head - tail, self.settings.norm)
+
+    def formula(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        if not self.same_at_both_ends:
+            return super().formula(head, relation, tail)
+        gap = self.embed(head - tail, relation, HEAD)  # one projection instead of two
+        return self.compare(gap, relation, gap.new_zeros(1))
 
     def penalty(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
         projected = self.project(head, relation, HEAD), self.project(tail, relation, TAIL)

@@ -9,7 +9,7 @@ from transkg.models.translation import Translation
 
 class TransR(Translation):
     relation_tables = ("shift", "matrix")
-    grouped, factorised = True, False
+    same_at_both_ends, grouped, factorised = True, True, False
 
     def initial_weights(self) -> Weights:
         dim, relation_dim = self.settings.dim, self.settings.relation_dim or self.settings.dim
