@@ -7,7 +7,7 @@ repro: .venv/installed
 	.venv/bin/dvc repro
 
 test: .venv/installed-dev
-	.venv/bin/pytest
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses auto --maxprocesses 8 --dist loadfile
 
 lint: .venv/installed-dev
 	.venv/bin/ruff check

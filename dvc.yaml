@@ -1,5 +1,6 @@
 # `configure` gives each stage a settings file with only what it reads, hashes of its code and
 # input files included. Stages depend on those files, so a change re-runs only what it affects.
+# All depend on checked.json too, so that no name becomes a path or a command before it is checked.
 stages:
   configure:
     cmd: python pipeline/run.py stage configure
@@ -12,6 +13,7 @@ stages:
     matrix: {dataset: "${datasets}"}
     cmd: python pipeline/run.py stage extract ${item.dataset}
     deps:
+    - data/settings/checked.json
     - data/settings/${item.dataset}/extract.json
     outs:
     - data/${item.dataset}/extract
@@ -20,6 +22,7 @@ stages:
     matrix: {dataset: "${datasets}"}
     cmd: python pipeline/run.py stage split ${item.dataset}
     deps:
+    - data/settings/checked.json
     - data/settings/${item.dataset}/split.json
     - data/${item.dataset}/extract
     outs:
@@ -31,6 +34,7 @@ stages:
     matrix: {dataset: "${datasets}", model: "${models}"}
     cmd: python pipeline/run.py stage train ${item.dataset} ${item.model}
     deps:
+    - data/settings/checked.json
     - data/settings/${item.dataset}/train-${item.model}.json
     - data/${item.dataset}/split
     outs:
@@ -40,6 +44,7 @@ stages:
     matrix: {dataset: "${datasets}", model: "${models}"}
     cmd: python pipeline/run.py stage evaluate ${item.dataset} ${item.model}
     deps:
+    - data/settings/checked.json
     - data/settings/${item.dataset}/evaluate-${item.model}.json
     - models/${item.dataset}/${item.model}
     outs:

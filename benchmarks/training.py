@@ -59,7 +59,7 @@ def compare(folder, name, options, cache):
         arguments = work | {"limit": options.limit} | same
         peers[peer] = in_new_process(f"trainers.with_{peer}", "trial", **arguments)
         epochs = peers["pykeen"]["epochs"]
-    limit = options.limit * (6 if name in options.in_full else 1)
+    limit = 10**6 if name in options.in_full else options.limit
     ours = in_new_process("trainers.ours", "trial", cache, **work, limit=limit, compare_at=epochs)
     everyone = [ours, *(peers.get(peer, {}) for peer in PEERS)]
 
@@ -96,8 +96,8 @@ def main():
     parser.add_argument(
         "--in-full",
         nargs="*",
-        default=["transe", "transh", "transd"],
-        help="runs that we train for six times the limit, to reach all the epochs",
+        default=["transe", "transh", "transd", "transr"],
+        help="runs that we train for all the epochs, whatever the limit",
     )
     options = parser.parse_args()
     versions = ", ".join(f"{name} {version(name)}" for name in ("torch", *PEERS))

@@ -3,6 +3,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 os.environ.setdefault("PYSTOW_HOME", tempfile.mkdtemp())  # where importing PyKEEN makes folders
 
@@ -21,3 +22,16 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs the real dumps and benchmarks; set TRANSKG_TEST_DATA to their folder")
     return folder
+
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile(
+    "long", settings.get_profile("seeded"), derandomize=False, max_examples=3000
+)
+settings.load_profile("seeded")  # for a longer search: pytest --hypothesis-profile long

@@ -1,9 +1,11 @@
 """Each model's formula as its paper writes it, for one fact at a time."""
 
 import numpy as np
+import torch
 from numpy.linalg import norm
 
-from transkg.graph.graph import HEAD
+from transkg.graph.graph import HEAD, TAIL
+from transkg.models.adjustments.base import adjusted_distances
 
 
 def correlate(h, c):
@@ -132,3 +134,24 @@ def _correlation(graph, w, head, relation, tail):
     others = [who for (r, _), who in holders.items() if r != relation and head in who]
     chances = [len(who & holders.get((relation, tail), set())) / len(who) for who in others]
     return np.mean(chances) if chances else 0
+
+
+def brute_force_ranks(model, facts, adjustment=None, slack=0):
+    """Raw and filtered. `slack` is added to the true answer's distance, relative to its size."""
+    known, count = set(map(tuple, model.graph.known.tolist())), len(model.graph.entities)
+    raw, filtered = np.zeros((2, len(facts), 2))
+    for row, fact in enumerate(facts):
+        for side in (HEAD, TAIL):
+            rivals = fact.repeat(count, 1)
+            rivals[:, 2 * side] = torch.arange(count)
+            distances = adjusted_distances(model, adjustment, rivals, side).tolist()
+            truth = distances[fact[2 * side]]
+            truth += slack * (1 + abs(truth))
+            for ranks, dropped in ((raw, {tuple(fact.tolist())}), (filtered, known)):
+                others = [
+                    d
+                    for d, rival in zip(distances, rivals.tolist(), strict=True)
+                    if tuple(rival) not in dropped
+                ]
+                ranks[row, side] = 1 + sum((d < truth) + (d == truth) / 2 for d in others)
+    return raw, filtered

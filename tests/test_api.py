@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -78,16 +77,6 @@ def test_fit_on_three_facts():
 def test_bad_input_is_named(model, call, message):
     with pytest.raises(transkg.InputError, match=message):
         call(model)
-
-
-def test_a_newer_or_damaged_folder_is_refused(model, tmp_path):
-    model.save(tmp_path)
-    (tmp_path / "weights.safetensors").write_bytes(b"cut")
-    with pytest.raises(transkg.InputError, match="cannot be loaded"):
-        transkg.load(tmp_path)
-    (tmp_path / "model.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(transkg.InputError, match="its format is 99"):
-        transkg.load(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from helpers import CPU, VARIANTS, describe, graph_of, scrambled, towns, untrained, with_evidence
+from naive import brute_force_ranks
 from transkg.errors import InputError
 from transkg.evaluation.classification import thresholds
 from transkg.evaluation.metrics import evaluate
@@ -15,31 +16,10 @@ from transkg.models.adjustments.neighbourhood import Neighbourhood, mine
 from transkg.models.index import FactIndex
 
 
-def brute_force(model, facts, adjustment=None):
-    known, count = set(map(tuple, model.graph.known.tolist())), len(model.graph.entities)
-    raw, filtered = np.zeros((2, len(facts), 2))
-    for row, fact in enumerate(facts):
-        for side in (HEAD, TAIL):
-            rivals = fact.repeat(count, 1)
-            rivals[:, 2 * side] = torch.arange(count)
-            distances = adjusted_distances(model, adjustment, rivals, side).tolist()
-            truth = distances[fact[2 * side]]
-            for ranks, dropped in ((raw, {tuple(fact.tolist())}), (filtered, known)):
-                others = [
-                    d
-                    for d, rival in zip(distances, rivals.tolist(), strict=True)
-                    if tuple(rival) not in dropped
-                ]
-                ranks[row, side] = (
-                    1 + sum(d < truth for d in others) + sum(d == truth for d in others) / 2
-                )
-    return raw, filtered
-
-
 def assert_exact(model, adjustments=(None,), tile=(16, 50)):
     facts, known = model.facts("test")[::3], FactIndex(model.graph, model.graph.known, CPU)
     for ranks, each in zip(rank(model, facts, known, adjustments, tile), adjustments, strict=True):
-        np.testing.assert_array_equal(ranks, brute_force(model, facts, each))
+        np.testing.assert_array_equal(ranks, brute_force_ranks(model, facts, each))
 
 
 def with_neighbourhood(model, strength=0.7):
@@ -170,7 +150,9 @@ def test_omega_is_the_product_over_the_three_closest_relations():
     facts = model.facts("test")
     expected = [omega(*fact) for fact in facts.tolist()]
     assert min(expected) < 0.6
-    np.testing.assert_allclose(neighbourhood.omega(*facts.unbind(1)), expected, rtol=1e-6)
+    np.testing.assert_allclose(
+        neighbourhood.omega(model.train_index, *facts.unbind(1)), expected, rtol=1e-6
+    )
     for side in (HEAD, TAIL):
         found = adjusted_distances(model, neighbourhood, facts, side) / model.distances(facts, side)
         np.testing.assert_allclose(found, expected, rtol=1e-6)

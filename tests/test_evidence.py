@@ -13,7 +13,7 @@ from transkg.evaluation.holdout import fitting_part, measuring_part
 from transkg.evaluation.metrics import evaluate
 from transkg.graph import paths
 from transkg.graph.graph import HEAD, TAIL
-from transkg.graph.paths import Links, Routes
+from transkg.graph.paths import Links, Questions, Routes
 from transkg.graph.rules import mine_rules
 from transkg.graph.split import split
 from transkg.models.adjustments import adjustment_of
@@ -61,7 +61,7 @@ def test_a_walk_finds_every_path_that_is_narrow_enough(monkeypatch, breadth, at_
     monkeypatch.setattr(paths, "BREADTH", breadth)
     monkeypatch.setattr(paths, "AT_ONCE", at_once)
     questions = sorted(edges)[::37]
-    found = links.reach(*np.array(questions).T, Routes(table, 2 * links.relations))
+    found = links.reach(Questions(*np.array(questions).T), Routes(table, 2 * links.relations))
     expected = [
         (number * links.entities + end, row)
         for number, (anchor, step) in enumerate(questions)
@@ -99,7 +99,9 @@ def test_the_rules_that_made_the_graph_are_found_and_no_fact_supports_itself():
 def test_a_hub_gives_a_bounded_number_of_paths():
     graph = graph_of(train=[f"e{n} in hub" for n in range(20_000)])
     links, siblings = Links(graph), Routes(np.array([[0, 0, 1], [1, 1, -1]]), 2)
-    cells, routes, _ = links.reach(np.arange(20_001), (np.arange(20_001) == 20_000) * 1, siblings)
+    cells, routes, _ = links.reach(
+        Questions(np.arange(20_001), (np.arange(20_001) == 20_000) * 1), siblings
+    )
     assert (len(cells), set(routes)) == (20_000, {1})  # and not 20,000²
 
 

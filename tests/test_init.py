@@ -122,6 +122,32 @@ def test_the_report_is_self_contained_and_labels_stay_text(newcomer):
     )
 
 
+BROWSER = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+MEASURE = """<iframe src="reports/index.html" style="width: %dpx" onload="
+  const page = contentDocument.documentElement;
+  document.body.textContent = JSON.stringify({
+    overflow: page.scrollWidth - page.clientWidth, text: page.innerText,
+    scripts: contentDocument.scripts.length,
+    fetched: contentWindow.performance.getEntriesByType('resource').length,
+    drawn: [...page.querySelectorAll('svg')].map(each => each.getBoundingClientRect().width)})
+"></iframe>"""
+
+
+@pytest.mark.skipif(not BROWSER, reason="needs chromium or google-chrome on the PATH")
+@pytest.mark.parametrize("width", [360, 1400])
+def test_in_a_browser_the_report_fits_its_window_and_fetches_nothing(newcomer, tmp_path, width):
+    (frame := newcomer[0] / "frame.html").write_text(MEASURE % width)
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += " --disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
+    flags += " --no-sandbox" * (os.geteuid() == 0)
+    private = f"--user-data-dir={tmp_path}", "--host-resolver-rules=MAP * ~NOTFOUND"
+    shown = call([BROWSER, *flags.split(), *private, frame.as_uri()], tmp_path)
+    seen = json.loads(max(Page(shown).texts, key=len))
+    assert (seen["overflow"], seen["scripts"], seen["fetched"]) == (0, 0, 0)
+    assert ODD in seen["text"]
+    assert min(seen["drawn"]) > 200
+
+
 def test_installed_from_git_a_new_project_runs_experiments_at_once(tmp_path):
     environment = installed(tmp_path, from_git=True)
     write_facts(tmp_path)

@@ -10,7 +10,7 @@ from transkg.evaluation.metrics import evaluate
 from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.types import slot_chains
 from transkg.models.lfm import into_l1_ball
-from transkg.query.folder import load_model, save_model
+from transkg.query.folder import load_model, write_model
 from transkg.settings.catalogue import MODELS, in_use, run_settings
 from transkg.training.loop import train
 
@@ -59,7 +59,7 @@ def test_defaults_beat_counting_and_survive_saving(name, tmp_path):
     # Unstructured cannot tell relations apart, so it only has to be far from chance.
     assert metrics["filtered"]["mrr"] > (0.1 if name == "unstructured" else 1.3 * baseline)
 
-    save_model(tmp_path, model, in_use(settings), history)
+    write_model(tmp_path, model, in_use(settings), history)
     assert evaluate(load_model(tmp_path, "cpu")[0], [10]).metrics == metrics
 
 

@@ -2,67 +2,18 @@
 
 import csv
 import json
-import os
 import re
 import shutil
 import statistics
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
 
 import transkg
 from helpers import town_facts
+from projects import Project, new_project
 from transkg.evaluation.metrics import evaluate
 
-ROOT = Path(__file__).parents[1]
 MODELS = ["transe", "transet"]
-
-
-class Project:
-    def __init__(self, folder):
-        self.folder = folder
-        self.environment = os.environ | {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            "DVC_SITE_CACHE_DIR": str(folder.parent / "dvc-site-cache"),
-            **{f"GIT_{who}_NAME": "Test" for who in ("AUTHOR", "COMMITTER")},
-            **{f"GIT_{who}_EMAIL": "test@example.org" for who in ("AUTHOR", "COMMITTER")},
-        }
-
-    def call(self, *command, succeeds=True):
-        done = subprocess.run(
-            command,
-            cwd=self.folder,
-            env=self.environment,
-            text=True,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-        assert (done.returncode == 0) == succeeds, done.stdout
-        return done.stdout
-
-    def ran(self, *command):
-        """The stages that a DVC command ran, apart from `configure`."""
-        return set(
-            re.findall(r"Running stage '(.+?)'", self.call("dvc", *command or ["repro"]))
-        ) - {"configure"}
-
-    def set(self, key, value):
-        yaml, (*sections, last) = YAML(), key.split(".")
-        params = section = yaml.load(self.folder / "params.yaml")
-        for name in sections:
-            section = section[name]
-        section[last] = value
-        yaml.dump(params, self.folder / "params.yaml")
-
-    def append(self, name, text):
-        with (self.folder / name).open("a", encoding="utf-8") as file:
-            file.write(text)
-
-    def read(self, name):
-        return json.loads((self.folder / name).read_bytes())
 
 
 def runs(dataset, *models):
@@ -72,36 +23,7 @@ def runs(dataset, *models):
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained") / "a project"
-    shutil.copytree(
-        ROOT / "pipeline", folder / "pipeline", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    for name in (
-        ".dvc/config",
-        ".dvc/.gitignore",
-        ".dvcignore",
-        ".gitignore",
-        "dvc.yaml",
-        "params.yaml",
-    ):
-        (folder / name).parent.mkdir(exist_ok=True)
-        shutil.copy(ROOT / name, folder / name)
-    project = Project(folder)
-    (folder / "inputs").mkdir()
-    project.append(
-        "inputs/my facts.nt", "".join("<x:{}> <x:{}> <x:{}> .\n".format(*f) for f in town_facts())
-    )
-    project.append(
-        "inputs/schema.ttl", "<x:livesIn> <http://www.w3.org/2000/01/rdf-schema#range> <x:Town> ."
-    )
-    project.set(
-        "sources", {"mine": {"triples": ["inputs/my facts.nt"], "ontology": ["inputs/schema.ttl"]}}
-    )
-    project.set("datasets", ["mine"])
-    project.set("models", MODELS)
-    project.set("train.defaults", {"dim": 8, "epochs": 20})
-    project.call("git", "init", "-q")
-    project.call("git", "config", "user.name", "Test")
-    project.call("git", "config", "user.email", "test@example.org")
+    project = new_project(folder, MODELS)
     assert project.ran() == {"extract@mine", "split@mine", *runs("mine", *MODELS), "report"}
     project.call("git", "add", ".")
     project.call("git", "commit", "-qm", "Train")
@@ -122,10 +44,8 @@ def test_no_change_reruns_nothing_and_the_outputs_are_as_promised(project):
     assert project.call("dvc", "config", "core.analytics").strip() == "false"
     assert project.call("dvc", "config", "core.check_update").strip() == "false"
 
-    metrics, data = (
-        project.read("metrics/mine/transet.json"),
-        project.read("metrics/mine/data.json"),
-    )
+    metrics = project.read("metrics/mine/transet.json")
+    data = project.read("metrics/mine/data.json")
     assert list(metrics["filtered"]) == ["mr", "mrr", "hits_at_1", "hits_at_3", "hits_at_10"]
     assert set(metrics["valid"]) == {"mrr", "accuracy"}
     assert data["triples"] == data["train"] + data["valid"] + data["test"] == len(town_facts())
@@ -214,6 +134,15 @@ def test_a_wrong_setting_stops_in_configure(project, key, value, message):
     assert "failed to reproduce 'configure'" in output
     assert "Traceback" not in output
     assert (project.folder / "models/mine/transet/weights.safetensors").exists()
+
+
+@pytest.mark.parametrize("name", ["..", "../x; touch ran #", "$(touch ran)"])
+def test_a_name_reaches_neither_a_shell_nor_another_folder(project, name):
+    project.set("datasets", [name])
+    project.set("models", ["inputs"])  # models/../inputs would be deleted, as a stale output
+    project.call("dvc", "repro", "train", succeeds=False)
+    assert not (project.folder / "ran").exists()
+    assert (project.folder / "inputs/schema.ttl").exists()
 
 
 def test_the_line_that_a_sweep_prints_rebuilds_its_winner(project):

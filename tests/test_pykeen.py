@@ -60,10 +60,8 @@ def test_scores_equal_pykeens(name):
 @pytest.mark.parametrize("name", ["transet", "transrft", "complex", "popularity"])
 @pytest.mark.parametrize("protocol", ["raw", "filtered"])
 def test_metrics_equal_pykeens_on_the_same_scores(name, protocol):
-    model, evaluator = (
-        scrambled(model=name, neighbourhood="none"),
-        RankBasedEvaluator(filtered=protocol == "filtered"),
-    )
+    model = scrambled(model=name, neighbourhood="none")
+    evaluator = RankBasedEvaluator(filtered=protocol == "filtered")
     facts, known = model.facts("test"), torch.from_numpy(model.graph.known).long()
     rows, count = torch.arange(len(facts)), len(model.graph.entities)
     for side, target in ((HEAD, "head"), (TAIL, "tail")):

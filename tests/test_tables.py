@@ -242,3 +242,18 @@ def test_openke_folders_list_head_tail_relation(tmp_path):
 def test_a_faulty_openke_folder(tmp_path, change, message):
     with pytest.raises(InputError, match=message):
         read(splits=fill(tmp_path, **OPENKE | change))
+
+
+def test_each_column_of_types_is_unpadded_by_itself(tmp_path):
+    (tmp_path / "facts.tsv").write_text("a\tr\tb\nb\tr\tc\n")
+    (tmp_path / "types.csv").write_text("".join(f"{name},City ,Place\n" for name in "abc"))
+    graph, _ = read(triples=[tmp_path / "facts.tsv"], types=[tmp_path / "types.csv"])
+    assert graph.types[1:] == ["City", "Place"]
+
+
+def test_other_columns_may_be_nested_or_partly_empty(tmp_path):
+    frame = pd.DataFrame({"head": list("abc"), "relation": "r", "tail": list("bca")})
+    frame.assign(sources=[["x"], [], ["y"]]).to_parquet(tmp_path / "a.parquet", row_group_size=1)
+    frame.assign(sign=["1", "-1", ""]).to_csv(tmp_path / "a.csv", index=False)
+    for name in ("a.parquet", "a.csv"):
+        assert labelled(read(triples=[tmp_path / name])[0]) == list(frame.itertuples(index=False))

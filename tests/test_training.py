@@ -12,7 +12,8 @@ from transkg.evaluation.metrics import evaluate
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.adjustments.neighbourhood import Neighbourhood, mine
 from transkg.settings.catalogue import run_settings
-from transkg.training.loop import RECIPES, train
+from transkg.training.descent import RECIPES
+from transkg.training.loop import train
 from transkg.training.memory import needs
 from transkg.training.validation import Validator
 
@@ -35,7 +36,10 @@ def rows_of(model, h, r, t, side):
 def f(model, h, r, t, side):
     distance = model.formula(*rows_of(model, h, r, t, side))[0]
     if model.settings.neighbourhood == "loss":
-        return distance * Neighbourhood.of(model).omega(*torch.tensor([[h], [r], [t]]))[0]
+        return (
+            distance
+            * Neighbourhood.of(model).omega(model.train_index, *torch.tensor([[h], [r], [t]]))[0]
+        )
     return distance
 
 

@@ -13,7 +13,7 @@ from transkg.graph.graph import Graph
 from transkg.models import model_class
 from transkg.models.index import FactIndex
 from transkg.settings.run import RunSettings
-from transkg.training.loop import RECIPES
+from transkg.training.descent import RECIPES
 
 RANKED_PAIRS = 10**9  # facts × entities; a larger test set is timed on a sample
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import torch
 import torchkge
 from torchkge import models
@@ -14,7 +15,7 @@ from trainers.peer import SGD_LR, Clock, Enough, ranking
 from transkg.graph.graph import Graph
 
 # These rank through a table of relations × entities × dim, which is 7.5 GiB for FB15K.
-PROJECTING, LARGEST_TABLE = ("transh", "transr", "transd"), 2**30
+PROJECTING, LARGEST_TABLE = ("transh", "transr", "transd"), psutil.virtual_memory().total / 2
 
 
 def new_model(values, *sizes):
@@ -48,10 +49,8 @@ def trial(folder, values, limit):
     train = as_theirs(torch.from_numpy(graph.train).long()[torch.randperm(len(graph.train))])
     model, sampler = new_model(values, *sizes).to(device), UniformNegativeSampler(train)
     loader = DataLoader(train, values["batch_size"], use_cuda=None if device == "cpu" else "all")
-    loss, optimiser = (
-        torchkge.MarginLoss(values["margin"]),
-        torch.optim.SGD(model.parameters(), SGD_LR),
-    )
+    loss = torchkge.MarginLoss(values["margin"])
+    optimiser = torch.optim.SGD(model.parameters(), SGD_LR)
     clock = Clock(len(loader), limit)
     with suppress(Enough):
         for _ in range(values["epochs"]):

@@ -11,3 +11,8 @@ class RowError(InputError):
     def __init__(self, row: int, cause: str) -> None:
         super().__init__(f"row {row}: {cause}")
         self.row, self.cause = row, cause
+
+
+class NotFinite(InputError):
+    def __str__(self) -> str:
+        return "the model gives scores that are not finite; train it with a lower `lr`"

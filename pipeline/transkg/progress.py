@@ -15,11 +15,12 @@ def silence() -> None:
     tqdm.set_lock(threading.RLock())  # its own is a semaphore, which a killed worker would leak
 
 
-def bar(description: str, total: int | None, unit: str) -> tqdm:
+def bar(description: str, total: int | None, unit: str, done: int = 0) -> tqdm:
     """A bar that appears once work has lasted two seconds, and is sparing in a log file."""
     return tqdm(
         desc=description,
         total=total,
+        initial=done,
         unit=unit,
         unit_scale=total is None or total > 10_000,
         disable=_silent,

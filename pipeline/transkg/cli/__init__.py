@@ -1,5 +1,7 @@
 """The `transkg` command. Each command imports what it needs when called, so `--help` is at once."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -19,8 +21,14 @@ for command in (pipeline.init, *using.COMMANDS, pipeline.sweep, pipeline.stage):
 
 
 def main() -> None:
+    # Collecting torch's million objects, as they are imported and at the exit, costs half a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app()
-    except (InputError, OSError) as error:
-        print(f"transkg: {error}", file=sys.stderr)
+    except (InputError, OSError, MemoryError) as error:
+        print(
+            f"transkg: {'out of memory' if isinstance(error, MemoryError) else error}",
+            file=sys.stderr,
+        )
         sys.exit(2)

@@ -41,10 +41,16 @@ def stage(
     names: Annotated[list[str] | None, Argument(metavar="[DATASET] [MODEL]")] = None,
 ) -> None:
     """Run one stage of dvc.yaml in the current folder, without DVC."""
+    from transkg.processes import end_with_dvc
+    from transkg.settings.names import check_name
+
+    end_with_dvc()
     run = import_module(f"transkg.stages.{name}").run
     wanted = ["DATASET", "MODEL"][: len(signature(run).parameters)]
     if len(names or ()) != len(wanted):
         raise InputError(f"usage: transkg stage {' '.join([name, *wanted])}")
+    for kind, given in zip(("dataset", "run"), names or (), strict=False):
+        check_name(given, given, kind)
     run(*names or ())
 
 

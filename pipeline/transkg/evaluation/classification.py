@@ -13,13 +13,8 @@ def fact_distances(
     model: Model, adjustment: Adjustment | None, facts: torch.Tensor, side: int | None = None
 ) -> np.ndarray:
     """With no side asked for, the mean of the two."""
-    sides = (
-        [side]
-        if side is not None
-        else [HEAD, TAIL]
-        if model.sided or model.settings.evidence
-        else [TAIL]
-    )
+    both = [HEAD, TAIL] if model.sided or model.settings.evidence else [TAIL]
+    sides = both if side is None else [side]
     each = [adjusted_distances(model, adjustment, facts, side) for side in sides]
     return finite(torch.stack(each).mean(0)).cpu().numpy()
 

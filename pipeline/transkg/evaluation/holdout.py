@@ -6,6 +6,8 @@ from torch import Tensor
 
 from transkg.models.base import Model
 
+FITTED = 3 / 4  # of valid, for the weights of evidence
+
 
 def shuffled(model: Model, part: str) -> Tensor:
     """In the same order whatever the seed, so that runs can be compared check by check."""
@@ -15,9 +17,10 @@ def shuffled(model: Model, part: str) -> Tensor:
 
 def fitting_part(model: Model) -> Tensor:
     facts = shuffled(model, "valid")
-    return facts[: 3 * len(facts) // 4]
+    return facts[: int(FITTED * len(facts))]
 
 
 def measuring_part(model: Model) -> Tensor:
     """What no weights were fitted on: all of valid, unless the run has evidence."""
-    return shuffled(model, "valid")[len(fitting_part(model)) if model.settings.evidence else 0 :]
+    facts = shuffled(model, "valid")
+    return facts[int(FITTED * len(facts)) :] if model.settings.evidence else facts

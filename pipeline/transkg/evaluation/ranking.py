@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.errors import InputError
+from transkg.errors import NotFinite
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.adjustments.base import Adjustment, Clues
 from transkg.models.base import Estimates, Model
@@ -23,7 +23,7 @@ from transkg.progress import bar
 # Questions × candidates: a tile should stay in a CPU's cache; a GPU wants few, large launches.
 TILES = {"cpu": (960, 8192), "cuda": (4096, 32768)}
 SPAN = 64  # candidates that are dismissed together, if the best of them trails the true answer
-CACHED = 2**20
+CACHED = 2**20  # cells of those spans that are compared at once on a CPU
 KNOWN, OTHERS = 0, 1
 
 
@@ -46,7 +46,9 @@ class Block(NamedTuple):
 
 def blocks(model: Model, facts: Tensor, side: int, height: int = 0) -> Iterator[Block]:
     """Of at most `height` questions, in which a repeated one counts a quarter."""
-    keys, order = (facts[:, 1] * len(model.graph.entities) + facts[:, 2 - 2 * side]).sort(stable=True)
+    keys, order = (facts[:, 1] * len(model.graph.entities) + facts[:, 2 - 2 * side]).sort(
+        stable=True
+    )
     quarters = 1 + 3 * (keys.diff(prepend=keys[:1] - 1) != 0)
     numbers = (quarters.cumsum(0) - quarters) // (4 * (height or TILES[model.device.type][0]))
     sizes = numbers.unique_consecutive(return_counts=True)[1].tolist()
@@ -120,7 +122,7 @@ class _Contest:
         values.view(-1).index_fill_(0, spots, torch.inf)
         for facts, starts, cells in _near_spans(values, rows, high):
             self._count_others(facts, among.start + starts, cells, low, high, error is None)
-        values.put_(spots, theirs)
+        values.view(-1).index_copy_(0, spots, theirs)
         if sum(len(each.questions) for pairs in self.unsure for each in pairs) > 2**16:
             self._settle()
 
@@ -131,7 +133,8 @@ class _Contest:
         keys, order = _sortable(known.questions, values).sort()
         rows = self.block.rows
         first, ahead, last = torch.searchsorted(
-            keys, torch.stack([(rows << 32) - 2**31, _sortable(rows, low), _sortable(rows, high) + 1])
+            keys,
+            torch.stack([(rows << 32) - 2**31, _sortable(rows, low), _sortable(rows, high) + 1]),
         )
         self.ahead[KNOWN] += ahead - first + (last - ahead) / 2 * exact
         if not exact:
@@ -145,7 +148,7 @@ class _Contest:
         marks = torch.empty_like(cells)  # floats are ten times faster to sum than booleans
         ahead = torch.lt(cells, low, out=marks).sum(1)
         close = torch.le(cells, high, out=marks).sum(1).sub_(ahead)
-        self.ahead[OTHERS] += facts.bincount(ahead.add_(close, alpha=exact / 2), len(self.truth))
+        self.ahead[OTHERS].scatter_add_(0, facts, ahead.add_(close, alpha=exact / 2).double())
         if not exact:
             (some,) = torch.where(close)
             cells = cells.index_select(0, some)
@@ -194,5 +197,5 @@ def _near_spans(values: Tensor, rows: Tensor, limits: Tensor) -> Iterator[tuple[
 
 def finite(scores: Tensor) -> Tensor:
     if not scores.isfinite().all():
-        raise InputError("the model gives scores that are not finite; train it with a lower `lr`")
+        raise NotFinite
     return scores

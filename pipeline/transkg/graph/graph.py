@@ -47,10 +47,8 @@ class Graph:
 
     def keys(self, facts: np.ndarray) -> np.ndarray:
         """One integer per fact, for set operations."""
-        heads, relations, tails = facts.T
-        return (relations.astype(np.int64) * len(self.entities) + heads) * len(
-            self.entities
-        ) + tails
+        (heads, relations, tails), count = facts.T, np.int64(len(self.entities))
+        return (relations * count + heads) * count + tails
 
     def distinct(self, facts: np.ndarray) -> np.ndarray:
         """Each fact once, ordered by relation, head and tail."""
@@ -81,6 +79,10 @@ class Graph:
         keys = self.train[:, 1].astype(np.int64) * len(self.entities) + self.train[:, 2 * side]
         return np.stack(np.divmod(unique(keys), len(self.entities)), axis=1)
 
+    def slot_fillers(self) -> np.ndarray:
+        """The same for both sides, as (2 × relation + side, entity)."""
+        return np.concatenate([self.fillers(side) * (2, 1) + (side, 0) for side in (HEAD, TAIL)])
+
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         labels = {"entities": self.entities, "relations": self.relations, "types": self.types}
@@ -99,7 +101,13 @@ class Graph:
         labels = json.loads((folder / "labels.json").read_bytes())
         arrays = load_file(folder / "graph.safetensors")
         schema = {name: arrays.pop(name) for name in ("slots", "entity_types", "subtypes")}
-        return cls(labels["entities"], labels["relations"], labels["types"], arrays, **schema)
+        graph = cls(labels["entities"], labels["relations"], labels["types"], arrays, **schema)
+        sizes = len(graph.entities), len(graph.relations), len(graph.entities)
+        if len(graph.slots) != sizes[1] or any(
+            ((f < 0) | (f >= sizes)).any() for f in arrays.values()
+        ):
+            raise InputError(f"{folder}: the facts do not fit the labels")
+        return graph
 
 
 def unique(keys: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ step leads from an anchor, and a route is a series of steps that may lead to the
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,23 @@ class Routes:
         self.first_child = steps + np.searchsorted(parents, np.arange(count + 1))
         self.rows = np.full(count, -1)  # of the route that ends at each node
         self.rows[nodes] = np.arange(len(table))
+        self.marks = _marks(self.steps)
+        self.last_marks = self.marks * (self.rows >= 0)  # of the routes through each node
+        for _ in keys:
+            np.bitwise_or.at(self.last_marks, parents, self.last_marks[steps:].copy())
+
+
+def _marks(steps: np.ndarray) -> np.ndarray:
+    """One of 64 bits for each step. Two sets of steps whose marks do not meet share no step."""
+    return np.int64(1) << steps % 64
+
+
+class Questions(NamedTuple):
+    """A cell is a question's number × entities + an entity."""
+
+    anchors: np.ndarray
+    steps: np.ndarray
+    goals: np.ndarray | None = None  # the only cells of interest, in order; or else all are
 
 
 class Paths(NamedTuple):
@@ -60,9 +78,22 @@ class Links:
         self.bundles, self.sizes = bundles[self.starts], np.diff(self.starts, append=len(bundles))
         self.degrees = np.bincount(self.ends, minlength=self.entities)
 
-        import pandas as pd  # its hash table is four times as fast as a search; only walks wait for it
+    @cached_property
+    def _hashed(self) -> Any:
+        import pandas as pd  # its hash table is four times as fast as a search
 
-        self._hashed: Any = pd.Index(self.bundles)
+        index = pd.Index(self.bundles)
+        index.get_indexer(index[:1])  # builds the table, which threads must not do at once
+        return index
+
+    @cached_property
+    def _step_marks(self) -> np.ndarray:
+        """(2, entities): of the steps that leave each entity, and of those that arrive."""
+        steps, entities = np.divmod(self.bundles, self.entities)
+        marks = np.zeros((2, self.entities), np.int64)
+        for row, each in zip(marks, (steps, self.back(steps)), strict=True):
+            np.bitwise_or.at(row, entities, _marks(each))
+        return marks
 
     def _bundle(self, entities: np.ndarray | int, steps: np.ndarray) -> np.ndarray:
         return steps * self.entities + entities
@@ -84,6 +115,11 @@ class Links:
         """The same as one number each: step × entities + anchor."""
         return self._bundle(*self.questions(facts.astype(np.int64), side))
 
+    def distinct_questions(self, facts: np.ndarray, side: int) -> tuple[Questions, np.ndarray]:
+        """What the facts ask, each once, and for each fact the cell of its question's entity 0."""
+        keys, numbers = np.unique(self.question_keys(facts, side), return_inverse=True)
+        return Questions(keys % self.entities, keys // self.entities), numbers * self.entities
+
     def holds(self, anchors: np.ndarray, steps: np.ndarray, ends: np.ndarray) -> np.ndarray:
         return among(self._bundle(anchors, steps) * self.entities + ends, self.edges)
 
@@ -93,27 +129,43 @@ class Links:
 
     def fan_outs(self, entities: range, steps: np.ndarray) -> np.ndarray:
         """The same for every pair, as (steps, entities)."""
-        grid, origins = (
-            np.zeros((len(steps), len(entities)), np.int32),
-            self._bundle(entities[0], steps),
-        )
+        grid = np.zeros((len(steps), len(entities)), np.int32)
+        origins = self._bundle(entities[0], steps)
         first, last = np.searchsorted(self.bundles, [origins, origins + len(entities)])
         for rows, places in runs(first, last - first):
             grid[rows, self.bundles[places] - origins[rows]] = self.sizes[places]
         return grid
 
-    def walk(self, anchors: np.ndarray, steps: np.ndarray, routes: Routes) -> Iterator[Paths]:
+    def walk(self, questions: Questions, routes: Routes) -> Iterator[Paths]:
         """Every path from the anchors along the routes of their questions.
 
         A path never returns to an entity, so none but a single step can use the fact asked about.
         However large the hubs, a route of several steps gives a question at most BREADTH paths.
         """
-        start = Paths(np.arange(len(anchors)), steps, (anchors,))
-        return self._extend(start, np.ones(len(anchors), np.int64), routes)
+        (anchors, steps, goals), count = questions, len(questions.anchors)
+        endings = np.full(count, -1 if goals is None else 0)  # the marks of the last steps of use
+        if goals is not None:
+            numbers, ends = np.divmod(goals, self.entities)
+            np.bitwise_or.at(endings, numbers, self._step_marks[1, ends])
+        start = Paths(np.arange(count), steps, (anchors,))
+        for paths in self._extend(start, np.ones(count, np.int64), routes, endings):
+            if goals is not None:
+                paths = paths.take(np.flatnonzero(among(self.cells(paths), goals)))
+            yield paths
 
-    def _extend(self, paths: Paths, breadths: np.ndarray, routes: Routes) -> Iterator[Paths]:
-        first = routes.first_child[paths.routes]
-        for rows, nodes in runs(first, routes.first_child[paths.routes + 1] - first):
+    def cells(self, paths: Paths) -> np.ndarray:
+        return paths.questions * self.entities + paths.visits[-1]
+
+    def _extend(
+        self, paths: Paths, breadths: np.ndarray, routes: Routes, endings: np.ndarray
+    ) -> Iterator[Paths]:
+        first, wanted = routes.first_child[paths.routes], endings[paths.questions]
+        possible = self._step_marks[0][paths.visits[-1]]
+        counts = routes.first_child[paths.routes + 1] - first
+        for rows, nodes in runs(first, counts * (wanted & routes.last_marks[paths.routes] != 0)):
+            (hopeful,) = np.nonzero(possible[rows] & routes.marks[nodes] != 0)
+            hopeful = hopeful[wanted[rows[hopeful]] & routes.last_marks[nodes[hopeful]] != 0]
+            rows, nodes = rows[hopeful], nodes[hopeful]
             bundles, sizes = self._find(paths.visits[-1][rows], routes.steps[nodes])
             wider = breadths[rows] * sizes
             if len(paths.visits) > 1:
@@ -126,18 +178,13 @@ class Links:
                 yield ended.take(np.flatnonzero((fresh | routes.loops) & (ended.routes >= 0)))
                 branches = routes.first_child[nodes + 1] > routes.first_child[nodes]
                 onward = np.flatnonzero(fresh & (branches & (wider <= BREADTH))[taken])
-                yield from self._extend(found.take(onward), wider[taken[onward]], routes)
+                yield from self._extend(found.take(onward), wider[taken[onward]], routes, endings)
 
-    def reach(
-        self, anchors: np.ndarray, steps: np.ndarray, routes: Routes
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A walk's tally, in order: each question × entities + end, a route there, and its paths."""
+    def reach(self, questions: Questions, routes: Routes) -> tuple[np.ndarray, ...]:
+        """A walk's tally, in order: each cell, a route that ends there, and by how many paths."""
         count = len(routes.rows)
-        found = [
-            (paths.questions * self.entities + paths.visits[-1]) * count + paths.routes
-            for paths in self.walk(anchors, steps, routes)
-        ]
-        keys, paths = np.unique(np.concatenate([steps[:0], *found]), return_counts=True)
+        found = [self.cells(each) * count + each.routes for each in self.walk(questions, routes)]
+        keys, paths = np.unique(np.concatenate([questions.steps[:0], *found]), return_counts=True)
         return *np.divmod(keys, count), paths
 
 

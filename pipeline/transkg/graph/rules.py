@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from transkg.graph.graph import Graph, among, unique
-from transkg.graph.paths import Links, Routes
+from transkg.graph.paths import Links, Questions, Routes
 from transkg.graph.statistics import overlaps
 
 FACTS, WALKS = 40_000, 32  # facts to propose from, and walks from each of their ends
@@ -128,7 +128,7 @@ def _measure(
     asked = _sample(steps, questions, random)
     tree, totals = Routes(routes, 2 * links.relations), np.zeros((3, len(routes)))
     for some in np.array_split(asked, len(asked) // 256 + 1):
-        cells, rows, paths = links.reach(anchors[some], steps[some], tree)
+        cells, rows, paths = links.reach(Questions(anchors[some], steps[some]), tree)
         numbers, ends = np.divmod(cells, links.entities)
         right = links.holds(anchors[some][numbers], steps[some][numbers], ends)
         totals += [np.bincount(rows, each, len(routes)) for each in (right, None, paths)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from transkg.errors import InputError
-from transkg.graph.graph import HEAD, TAIL, Graph, among, unique
+from transkg.graph.graph import Graph, among, unique
 from transkg.settings.data import SplitSettings
 
 ATTEMPTS = 200  # at drawing a false fact
@@ -76,8 +76,7 @@ def with_false_facts(graph: Graph, random: np.random.Generator) -> Graph:
     if not missing:
         return graph
     known = unique(graph.keys(graph.known))
-    fillers = [graph.fillers(side) * (2, 1) + (side, 0) for side in (HEAD, TAIL)]
-    slots, entities = np.concatenate(fillers).T
+    slots, entities = graph.slot_fillers().T
     entities = entities[np.argsort(slots, kind="stable")]
     sizes = np.bincount(slots, minlength=graph.slots.size)
     starts = np.cumsum(sizes) - sizes

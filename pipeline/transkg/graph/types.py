@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from transkg.graph.graph import HEAD, TAIL, Graph, among, unique
+from transkg.graph.graph import Graph, among, unique
 
 INFERRED_COVERAGE = 0.8  # the share of a slot's typed fillers that an inferred type must hold
 
@@ -63,8 +63,7 @@ def clashes(graph: Graph, facts: np.ndarray) -> np.ndarray:
 def slot_types(graph: Graph, infer: bool = False) -> SlotTypes:
     """A type holds its stated instances, those of its subtypes, and whatever fills its slots."""
     instances = sparse.csr_array((stated_types(graph) @ ancestors(graph)).T)
-    by_slot = np.concatenate([graph.fillers(side) * (2, 1) + (side, 0) for side in (HEAD, TAIL)])
-    fillers = relation_between(by_slot, (graph.slots.size, len(graph.entities)))
+    fillers = relation_between(graph.slot_fillers(), (graph.slots.size, len(graph.entities)))
     slots = graph.slots.ravel().astype(np.int64)
     if infer:
         slots = np.where(slots == 0, _inferred(fillers, instances), slots)

@@ -20,14 +20,10 @@ def cubes(x: Tensor) -> Tensor:
     return (x * x * x.abs()).sum(-1)
 
 
-def squared_moduli(x: Tensor) -> Tensor:
-    """Of complex numbers kept as two halves: the real parts, then the imaginary parts."""
-    real, imag = x.chunk(2, -1)
-    return real * real + imag * imag
-
-
 def complex_cubes(x: Tensor) -> Tensor:
-    squares = squared_moduli(x)
+    """Complex numbers are kept as two halves: the real parts, then the imaginary parts."""
+    real, imag = x.chunk(2, -1)
+    squares = real * real + imag * imag
     return (squares * root(squares)).sum(-1)
 
 

@@ -57,10 +57,8 @@ class KREAR(Translation):
         embedded = super().scanner(questions)
 
         def with_bonus(facts: Tensor, side: int, tiles: Tiles, among: range) -> Estimates:
-            estimates, found = (
-                tiles(among),
-                self.correlations.against(facts.cpu().numpy(), side, among),
-            )
+            estimates = tiles(among)
+            found = self.correlations.against(facts.cpu().numpy(), side, among)
             rows, bonus = map(torch.from_numpy, found)
             estimates.values[rows] -= self.settings.correlation * bonus.to(self.device)
             return estimates

@@ -19,6 +19,7 @@ FILES = {
     ".dvc/config": "dvc.ini",
     ".dvc/.gitignore": "dvc.ignore",
     ".gitignore": "git.ignore",
+    ".dvcignore": "outputs.ignore",
 }
 OUTPUTS = (".git", ".dvc", "dvc.lock", "data", "models", "metrics", "reports")
 

@@ -72,10 +72,8 @@ def _lowness(relations: pd.Series, scores: np.ndarray, trained: np.ndarray) -> n
     """The share of facts, trained on or not as this one, that lie as far below their relation's."""
     groups = 2 * relations + trained
     gaps = pd.Series(scores) - pd.Series(scores).groupby(groups).transform("median")
-    sizes, overall = (
-        gaps.groupby(groups).transform("size"),
-        gaps.abs().groupby(trained).transform("median"),
-    )
+    sizes = gaps.groupby(groups).transform("size")
+    overall = gaps.abs().groupby(trained).transform("median")
     usual = (sizes * gaps.abs().groupby(groups).transform("median") + PRIOR * overall) / (
         sizes + PRIOR
     )

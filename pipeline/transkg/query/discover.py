@@ -18,6 +18,7 @@ from transkg.graph.paths import Links
 from transkg.graph.rules import best_of_each
 from transkg.graph.statistics import single_valued
 from transkg.progress import bar
+from transkg.query.frames import FACT_COLUMNS
 from transkg.query.judge import Judge
 from transkg.training.regression import fit_chances
 
@@ -34,11 +35,12 @@ def discover(judge: Judge, k: int, known: str, per_relation: int | None) -> pd.D
         raise InputError("discover lists only facts that train lacks; known must be all or train")
     if not len(graph.parts["valid"]):
         raise InputError("discover needs a model that was trained with valid facts")
-    facts, sides, signs = _pool(judge)
+    pool = _pool(judge)
+    facts, sides = pool[list(FACT_COLUMNS)].to_numpy(copy=True), pool.side.to_numpy()
     other = np.empty(len(facts), np.float32)
     for side in (HEAD, TAIL):
         other[sides != side] = calibration.logits(facts[sides != side], side)
-    signs = np.c_[signs, other, np.full(len(facts), 9)].astype(np.float32) / 3
+    signs = np.c_[pool.logit, pool.openness, other, np.full(len(facts), 9)].astype(np.float32) / 3
 
     # Test's facts are in the pool too, unmarked: even a certain fact is valid's only so often.
     share = len(graph.parts["valid"]) / (len(graph.known) - len(graph.train))
@@ -60,36 +62,34 @@ def discover(judge: Judge, k: int, known: str, per_relation: int | None) -> pd.D
     )
 
 
-def _pool(judge: Judge) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _pool(judge: Judge) -> pd.DataFrame:
     """Facts that train lacks, the side asked for, and that side's logit and log openness."""
     links, calibration = judge.model.links, judge.calibration
     asked = np.arange(links.relations) + links.relations * (calibration.narrow_sides == HEAD)
-    anchors, steps, openness = _open_questions(
-        links, asked, min(QUESTIONS, max(1000, PAIRS // links.entities))
-    )
-    search, parts = Search(judge.model, judge.adjustment, len(anchors)), [np.zeros((0, 6))]
+    count = min(QUESTIONS, max(1000, PAIRS // links.entities))
+    anchors, steps, openness = _open_questions(links, asked, count)
+    search, parts = Search(judge.model, judge.adjustment, len(anchors)), []
     with bar("discover", len(anchors), " questions") as progress:
         for side in (HEAD, TAIL):
             own = (steps >= links.relations) == (side == HEAD)
-            questions = judge.tensor(np.c_[anchors, steps % links.relations, anchors][own])
-            open_ = pd.Series(openness[own], steps[own] * links.entities + anchors[own])
-            found = [np.zeros((0, 3), np.int64)]
-            for block in blocks(judge.model, questions, side):
+            questions = np.c_[anchors, steps % links.relations, anchors][own]
+            odds = pd.Series(np.log(openness[own]), links.question_keys(questions, side))
+            found = [questions[:0]]
+            for block in blocks(judge.model, judge.tensor(questions), side):
                 found.append(judge.answers(block, "train", ANSWERS, search))
                 progress.update(len(block.facts))
-            starts, taken = links.questions(facts := np.concatenate(found), side)
-            chances = open_[taken * links.entities + starts].to_numpy()
+            facts = np.concatenate(found)
             parts.append(
-                np.c_[
-                    facts,
-                    np.full(len(facts), side),
-                    calibration.logits(facts, side),
-                    np.log(chances),
-                ]
+                pd.DataFrame(facts, columns=FACT_COLUMNS).assign(
+                    side=side,
+                    logit=calibration.logits(facts, side),
+                    openness=odds[links.question_keys(facts, side)].to_numpy(),
+                )
             )
-    pool = np.concatenate(parts)
-    pool = pool[np.argsort(-pool[:, 4:].sum(1), kind="stable")[:FINALISTS]]
-    return pool[:, :3].astype(np.int64), pool[:, 3], pool[:, 4:]
+    pool = pd.concat(parts)
+    return pool.iloc[
+        np.argsort(-(pool.logit + pool.openness).to_numpy(), kind="stable")[:FINALISTS]
+    ]
 
 
 def _open_questions(links: Links, asked: np.ndarray, count: int) -> tuple[np.ndarray, ...]:

@@ -1,5 +1,6 @@
-"""Labels from a caller's DataFrame."""
+"""Labels from a caller's DataFrame, and in the cells of a table."""
 
+import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
@@ -8,6 +9,9 @@ import pandas as pd
 from transkg.errors import InputError
 
 FACT_COLUMNS = ("head", "relation", "tail")
+
+BREAKS = {ord(character): quote(character) for character in "\t\r\n"}
+FORMULA = re.compile(r"""[\s"']*(?:[=@]|[+-](?![\d.]*\Z))""")  # a signed number is none
 
 
 def label_columns(
@@ -33,6 +37,9 @@ def true_facts(frame: pd.DataFrame) -> list[list[str]]:
     return columns
 
 
-def in_one_cell(label: str) -> str:
-    """For TSV. Only a frame can have brought in a label with a tab or a line break."""
-    return label.translate({ord(character): quote(character) for character in "\t\r\n"})
+def in_one_cell(text: str) -> str:
+    """For TSV, where a spreadsheet would run a formula, unless an apostrophe marks it as text.
+
+    Only a frame can have brought in a label with a tab or a line break.
+    """
+    return "'" * bool(FORMULA.match(text)) + text.translate(BREAKS)

@@ -57,7 +57,7 @@ def _prediction(judge: Judge, fact: np.ndarray) -> dict[str, Any]:
 def _mapped(model: Embedding) -> dict[str, Any]:
     """A sample that favours well-linked entities. One with no type is named by a slot that it fills."""
     graph, ends = model.graph, model.graph.train[:, ::2]
-    degrees = np.bincount(ends.ravel(), minlength=len(graph.entities))
+    degrees = model.links.degrees
     luck = np.random.default_rng(0).standard_exponential(len(degrees))
     chosen = np.sort(np.argsort(luck / np.sqrt(degrees + 1e-9))[:MAPPED])
     kinds = dict.fromkeys(chosen.tolist(), "")

@@ -59,6 +59,8 @@ class Judge:
         )
 
     def known(self, which: str) -> FactIndex:
+        if which == "train":
+            return self.model.train_index
         if which not in self._known:
             self._known[which] = FactIndex(self.graph, self.known_facts(which), self.model.device)
         return self._known[which]

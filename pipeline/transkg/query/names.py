@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from transkg.errors import InputError, RowError
+from transkg.query.frames import FORMULA
 
 PREFIXES = {
     "dbr": "http://dbpedia.org/resource/",
@@ -56,6 +57,8 @@ class Names:
         """None if no label goes by that name. If several do, only the exact case can decide."""
         if name in self.index:
             return int(self.index.get_loc(name))  # type: ignore[arg-type]
+        if name.startswith("'") and FORMULA.match(name) and name[1:] in self.index:  # from our TSV
+            return self.find(name[1:])
         name = name.strip().removeprefix("<").removesuffix(">").removeprefix(UNNAMED)
         if unquote(name) in self.index:
             return self.find(unquote(name))

@@ -14,12 +14,13 @@ from transkg.models.embedding import Embedding
 from transkg.query import vectors
 from transkg.query.audit import audit
 from transkg.query.discover import discover
-from transkg.query.folder import History, load_model, save_model
+from transkg.query.folder import History, load_model, write_model
 from transkg.query.frames import FACT_COLUMNS, label_columns, true_facts
 from transkg.query.judge import Judge
 from transkg.query.names import Names
 from transkg.query.predict import predict
 from transkg.training.extending import extended
+from transkg.writing import whole
 
 
 def load(folder: str | Path, device: str = "cpu") -> "TrainedModel":
@@ -31,10 +32,8 @@ class TrainedModel:
     def __init__(self, model: Model, settings: dict[str, Any], history: History) -> None:
         self.model, self.settings, self._history = model, settings, history
         self.entities, self.relations = model.graph.entities, model.graph.relations
-        self._entities, self._relations = (
-            Names("entity", self.entities),
-            Names("relation", self.relations),
-        )
+        self._entities = Names("entity", self.entities)
+        self._relations = Names("relation", self.relations)
         self._judge = Judge(model)
 
     def __repr__(self) -> str:
@@ -115,7 +114,8 @@ class TrainedModel:
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that `transkg.load` opens."""
-        save_model(Path(folder), self.model, self.settings, self._history)
+        with whole(Path(folder)) as draft:
+            write_model(draft, self.model, self.settings, self._history)
 
     def _vectors(self) -> np.ndarray:
         if not isinstance(self.model, Embedding):

@@ -1,6 +1,7 @@
 """Entity vectors: which are alike, and their files."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from transkg.errors import InputError
 from transkg.graph.graph import Graph
 from transkg.graph.types import members
 from transkg.query.frames import in_one_cell
+from transkg.writing import whole
 
 WORD2VEC = (".txt", ".vec", ".w2v")
 
@@ -33,28 +35,23 @@ def export(vectors: pd.DataFrame, path: Path) -> None:
         raise InputError(
             f"{path}: name it .parquet, .tsv, .npz or, for word2vec, {' '.join(WORD2VEC)}"
         )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if suffix == ".parquet":
-        table.reset_index().to_parquet(path, index=False)
-    elif suffix == ".npz":
-        with path.open("wb") as file:
-            np.savez(file, labels=vectors.index.to_numpy(str), vectors=vectors.to_numpy())
-    elif suffix == ".tsv":
-        _write_text(
-            path,
-            "\t".join(["entity", *table.columns]),
-            list(map(in_one_cell, table.index)),
-            table,
-            "\t",
-        )
-    else:  # in which a space ends the label
-        labels = [re.sub(r"\s", lambda space: quote(space[0]), label) for label in table.index]
-        _write_text(path, "{} {}".format(*table.shape), labels, table, " ")
+    with whole(path) as draft, draft.open("wb") as file:
+        if suffix == ".parquet":
+            table.reset_index().to_parquet(file, index=False)
+        elif suffix == ".npz":
+            np.savez(file, labels=table.index.to_numpy(str), vectors=table.to_numpy())
+        elif suffix == ".tsv":
+            file.writelines(_lines(["entity", *table.columns], table.rename(in_one_cell), "\t"))
+        else:
+            file.writelines(_lines(list(map(str, table.shape)), table.rename(_one_word), " "))
 
 
-def _write_text(path: Path, header: str, labels: list[str], table: pd.DataFrame, gap: str) -> None:
+def _one_word(label: str) -> str:
+    return re.sub(r"\s", lambda space: quote(space[0]), label)
+
+
+def _lines(header: list[str], table: pd.DataFrame, gap: str) -> Iterator[bytes]:
     line = gap.join(["%s", *["%.9g"] * table.shape[1]]) + "\n"  # nine digits restore a float32
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(header + "\n")
-        rows = zip(labels, table.to_numpy(), strict=True)
-        file.writelines(line % (label, *row.tolist()) for label, row in rows)
+    yield f"{gap.join(header)}\n".encode()
+    for label, row in zip(table.index, table.to_numpy(), strict=True):
+        yield (line % (label, *row.tolist())).encode()

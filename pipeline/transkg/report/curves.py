@@ -3,6 +3,8 @@
 import csv
 from pathlib import Path
 
+from transkg.writing import write_text
+
 FIGURES = ("loss", "valid")
 
 
@@ -18,4 +20,4 @@ def write_curve(points: list[tuple[float, float]], figure: str, path: Path) -> N
     path.parent.mkdir(parents=True, exist_ok=True)
     if points:
         text = f"epoch,{figure}\n" + "".join(f"{epoch},{value}\n" for epoch, value in points)
-        path.write_text(text, encoding="utf-8", newline="\n")
+        write_text(path, text)

@@ -1,12 +1,10 @@
 """params.yaml: read, checked as a whole, and resolved into the settings of each run."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
-from ruamel.yaml import YAML, YAMLError
 
 from transkg.errors import InputError
 from transkg.settings.base import Device, Seed, Settings, Share, mapping, unknown
@@ -19,19 +17,19 @@ from transkg.settings.data import (
     SourceSettings,
     SplitSettings,
 )
+from transkg.settings.names import check_apart, check_name
 from transkg.settings.run import RunSettings
+from transkg.settings.yaml_file import read_yaml
 
-# Names become folders and words of a command line.
-NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
-RESERVED = {"dataset": "settings", "run": "data"}  # data/settings/, metrics/DATASET/data.json
 TOP_LEVEL_ONLY = {"rho", "device"}
+RUN_DEFAULTS = RunSettings.parse({})
 TUNED_FOR = ("db100k",)  # benchmarks that have settings in params.yaml, but that users must bring
 
 
 class TopLevel(Settings):
-    rho: Share = 0.3
-    seed: Seed = 0
-    device: Device = "auto"
+    rho: Share = RUN_DEFAULTS.rho
+    seed: Seed = RUN_DEFAULTS.seed
+    device: Device = RUN_DEFAULTS.device
     datasets: list[str] = Field(min_length=1, description="a list of names, such as [geo]")
     models: list[str] = Field(min_length=1, description="a list of names, such as [transet]")
     sources: Any = None
@@ -63,14 +61,6 @@ class Params:
         return _comes_split(dataset, self.sources)
 
 
-def read_yaml(path: Path) -> Any:
-    try:
-        # The parser that DVC uses: YAML 1.2, where 1e-5 is a number and a repeated key an error.
-        return YAML(typ="safe").load(path)
-    except (OSError, YAMLError) as error:
-        raise InputError(str(error)) from None
-
-
 def read_params(path: Path, **instead: Any) -> Params:
     try:
         return resolve(mapping(read_yaml(path), "") | instead)
@@ -86,7 +76,7 @@ def resolve(values: Any) -> Params:
     split = SplitSettings.parse(top.split, "split")
     if split.valid + split.test >= 1:
         raise InputError("split.valid and split.test must add up to less than 1")
-    layered = _layered(top, datasets)
+    check_apart(layered := _layered(top, datasets))
     return Params(
         device=top.device,
         datasets=top.datasets,
@@ -102,7 +92,7 @@ def resolve(values: Any) -> Params:
 
 def _source(name: Any, values: Any) -> SourceSettings:
     where = f"sources.{name}"
-    _check_name(name, where, "dataset")
+    check_name(name, where, "dataset")
     if name in BUILT_IN:
         raise InputError(f"{where}: a built-in dataset has that name; choose another")
     source = SourceSettings.parse(values, where)
@@ -163,7 +153,7 @@ def _over(earlier: dict[str, Values], section: Any, where: str) -> dict[str, Val
     runs = dict(earlier)
     for name, layer in mapping(section, where).items():
         place, below = f"{where}.{name}", earlier.get(name, {"model": name})
-        _check_name(name, place, "run")
+        check_name(name, place, "run")
         layer = dict(mapping(layer, place))
         key = f"{place}.model" if "model" in layer else place
         entry(model := layer.pop("model", below["model"]), key)
@@ -175,14 +165,6 @@ def _layer(values: Any, where: str, model: str | None = None) -> Values:
     for key in TOP_LEVEL_ONLY & mapping(values, where).keys():
         raise InputError(f"{where}.{key}: set `{key}` at the top level, and nowhere else")
     return check_layer(values, where, model)
-
-
-def _check_name(name: Any, where: str, kind: str) -> None:
-    if not isinstance(name, str) or not NAME.fullmatch(name) or name.lower() == RESERVED[kind]:
-        raise InputError(
-            f"{where}: a {kind}'s name must be text made of letters, digits, _ . and -, "
-            f"and cannot be {RESERVED[kind]!r}"
-        )
 
 
 def _check_list(names: list[str], where: str, kind: str, known: list[str]) -> None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,14 @@ class Notes:
     skipped: Counter[str] = field(default_factory=Counter)  # by reason
     bad_lines: int = 0
     first_bad_lines: list[str] = field(default_factory=list)  # "file:line: cause"
+
+    def report(self) -> dict[str, Any]:
+        skipped = dict(sorted((+self.skipped).items()))
+        return {
+            "bad_lines": self.bad_lines,
+            "first_bad_lines": self.first_bad_lines,
+            "skipped": skipped,
+        }
 
 
 class Numbering:
@@ -109,8 +118,9 @@ class GraphBuilder:
         def numbered(pairs: list[tuple[str, str]]) -> np.ndarray:
             return np.array([[type_id[a], type_id[b]] for a, b in pairs], np.int32).reshape(-1, 2)
 
-        as_types = np.array([type_id[name] for name in classes] + [0], np.int32)[class_ids]
-        keys = unique(_renumbered(stated, entity_ids, as_types) @ (np.int64(len(types)), 1))
+        as_types = np.array([type_id[name] for name in classes], np.int64)
+        instances, kinds = _renumbered(stated, entity_ids, class_ids).T
+        keys = unique(instances * np.int64(len(types)) + as_types[kinds])
         entity_types = np.stack(np.divmod(keys, len(types)), axis=1)
         graph = Graph(
             entities, relations, types, parts, numbered(slots), entity_types, numbered(subtypes)

@@ -23,16 +23,14 @@ def read_dataset(name: str, source: SourceSettings | None, folder: Path) -> tupl
     else:
         READERS[name](builder)
     graph = builder.build()
-    _check(name, graph, dict(sorted((+builder.notes.skipped).items())))
+    _check(name, graph, builder.notes.report()["skipped"])
     return graph, builder.notes
 
 
 def _check(dataset: str, graph: Graph, skipped: dict[str, int]) -> None:
     for part in ("all",) if "all" in graph.parts else SPLITS:
-        facts, what = (
-            graph.parts[part],
-            "its files hold" if part == "all" else f"its {part} table holds",
-        )
+        facts = graph.parts[part]
+        what = "its files hold" if part == "all" else f"its {part} table holds"
         if not len(facts):
             raise InputError(
                 f"{dataset}: {what} no fact between two entities; skipped: {skipped or 'nothing'}"

@@ -110,10 +110,8 @@ class World:
                 yield country, f"{DBO}subdivision", region
 
         for code, record in self.countries.items():
-            country, continent = (
-                self._country(code),
-                self.continents[record["continentcode"]]["name"],
-            )
+            country = self._country(code)
+            continent = self.continents[record["continentcode"]]["name"]
             yield (
                 country,
                 f"{DBO}continent",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from transkg.errors import InputError
 from transkg.sources.builder import GraphBuilder
-from transkg.sources.files import read_text
+from transkg.sources.files import read_lines
 
 Names = dict[str, str]  # by id
 
@@ -54,12 +54,13 @@ def read_ids(path: Path, *names: Names) -> list[list[str]]:
 
 def _rows(path: Path) -> Iterator[tuple[int, str]]:
     """Numbered lines. A first line that gives their count must be right."""
-    lines = (text.rstrip("\r") for text in read_text(path).split("\n"))
-    rows = [(line, text) for line, text in enumerate(lines, 1) if text.strip()]
+    rows = [
+        (line, text.rstrip("\n")) for line, text in enumerate(read_lines(path), 1) if text.strip()
+    ]
     if rows and rows[0][1].strip().isdecimal():
         line, count = rows.pop(0)
-        if int(count) != len(rows):
+        if count.strip() != str(len(rows)):
             raise InputError(
-                f"{path}:{line}: announces {int(count):,} rows, but {len(rows):,} follow"
+                f"{path}:{line}: announces {count.strip()[:20]} rows, but {len(rows):,} follow"
             )
     return iter(rows)

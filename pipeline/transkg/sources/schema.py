@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import count
 
+from transkg.errors import InputError
 from transkg.graph.graph import THING
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -19,6 +20,7 @@ READ = {DOMAIN, RANGE, SUBCLASS, SUBPROPERTY, EQUIVALENT, UNION, INTERSECTION, F
 
 EVERYTHING = {THING, f"{RDFS}Resource"}
 BLANK = "_:"
+MOST_SUPERCLASSES = 2000  # at any distance; DBpedia's classes have under 30
 
 Links = defaultdict[str, set[str]]
 
@@ -66,7 +68,13 @@ class Schema:
                 parents[name].add(union)
         wanted = [*classes, *(name for pair in slots for name in pair)]
         wanted += [name for names in unions.values() for name in names]
-        return slots, sorted((a, b) for a in _reach(wanted, parents) for b in parents[a] if a != b)
+        bearing = sorted(_reach(wanted, parents))
+        for name in bearing:  # each class is later listed with all those above it
+            if len(_reach([name], parents)) > MOST_SUPERCLASSES:
+                raise InputError(
+                    f"the class {name} has over {MOST_SUPERCLASSES:,} superclasses, which is the limit"
+                )
+        return slots, sorted((a, b) for a in bearing for b in parents[a] if a != b)
 
     def _hierarchy(self) -> Links:
         """Direct supertypes among named classes. Equivalent classes are each other's."""

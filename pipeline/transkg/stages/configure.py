@@ -3,13 +3,15 @@
 Each stage depends on its own file, so a change re-runs just what it affects.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from transkg.settings.catalogue import in_use
 from transkg.settings.params import Params, read_params
 from transkg.stages.fingerprints import code_hash, input_hashes
-from transkg.stages.layout import settings_file, write_json
+from transkg.stages.layout import SETTINGS
+from transkg.writing import whole, write_json
 
 
 def run() -> None:
@@ -19,19 +21,25 @@ def run() -> None:
 
         pick_device(params.device)
 
-    def write(stage: str, names: tuple[str, ...], content: dict[str, Any], *modules: str) -> None:
-        code = code_hash(f"transkg.stages.{stage}", *modules)
-        write_json(settings_file(*names), content | {"code": code})
+    with whole(SETTINGS) as draft:
+        for name, content in _settings_files(params):
+            write_json(draft / f"{name}.json", content)
 
+
+def _settings_files(params: Params) -> Iterator[tuple[str, dict[str, Any]]]:
+    def code(stage: str, *modules: str) -> dict[str, str]:
+        return {"code": code_hash(f"transkg.stages.{stage}", *modules)}
+
+    yield "checked", {}
     for dataset in params.datasets:
-        write("extract", (dataset, "extract"), _extract(params, dataset))
-        write("split", (dataset, "split"), _split(params, dataset))
+        yield f"{dataset}/extract", _extract(params, dataset) | code("extract")
+        yield f"{dataset}/split", _split(params, dataset) | code("split")
+    evaluation = {"settings": params.evaluate.model_dump(), "device": params.device}
     for (dataset, name), settings in params.runs.items():
         module = f"transkg.models.{settings.model}"
-        write("train", (dataset, f"train-{name}"), {"settings": in_use(settings)}, module)
-        evaluation = {"settings": params.evaluate.model_dump(), "device": params.device}
-        write("evaluate", (dataset, f"evaluate-{name}"), evaluation, module)
-    write("report", ("report",), {"datasets": params.datasets, "models": params.models})
+        yield f"{dataset}/train-{name}", {"settings": in_use(settings)} | code("train", module)
+        yield f"{dataset}/evaluate-{name}", evaluation | code("evaluate", module)
+    yield "report", {"datasets": params.datasets, "models": params.models} | code("report")
 
 
 def _extract(params: Params, dataset: str) -> dict[str, Any]:

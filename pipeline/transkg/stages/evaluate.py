@@ -3,23 +3,27 @@
 import numpy as np
 
 from transkg.evaluation.metrics import Evaluation, evaluate, over_seeds
-from transkg.query.folder import load_model
+from transkg.query.folder import load_model, read_description
 from transkg.query.glimpse import glimpse
-from transkg.stages import layout
+from transkg.stages import checkpoints, layout
+from transkg.writing import whole, write_json
 
 
 def run(dataset: str, name: str) -> None:
+    checkpoints.clear_finished()
     stage = layout.read_json(layout.settings_file(dataset, f"evaluate-{name}"))
-    trained = layout.read_json(layout.model_folder(dataset, name) / "model.json")["settings"]
-    details = layout.details_folder(dataset, name)
+    folder = layout.model_folder(dataset, name)
 
     def measured(repeat: int) -> Evaluation:
-        model, *_ = load_model(layout.model_folder(dataset, name, repeat), stage["device"])
+        model, *_ = load_model(layout.repeat_within(folder, repeat), stage["device"])
         result = evaluate(model, stage["settings"]["hits_at"], stage["settings"]["facts"])
         if repeat == 0:
-            layout.write_json(details / "glimpse.json", glimpse(model, result))
+            write_json(draft / "glimpse.json", glimpse(model, result))
         return result
 
-    results = [measured(repeat) for repeat in range(trained.get("repeats", 1))]
-    np.save(details / "ranks.npy", np.stack([each.ranks for each in results]).astype(np.float32))
-    layout.write_json(layout.metrics_file(dataset, name), results[0].metrics | over_seeds(results))
+    with whole(layout.details_folder(dataset, name)) as draft:
+        results = [
+            measured(n) for n in range(read_description(folder)["settings"].get("repeats", 1))
+        ]
+        np.save(draft / "ranks.npy", np.stack([each.ranks for each in results]).astype(np.float32))
+    layout.write_metrics(dataset, name, results[0].metrics | over_seeds(results))

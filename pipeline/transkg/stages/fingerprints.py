@@ -8,11 +8,7 @@ from pathlib import Path
 from transkg.errors import InputError
 
 PACKAGE = Path(__file__).parent.parent
-DATA_SUFFIXES = (
-    ".ttl",
-    ".toml",
-    ".html",
-)  # a module's data file lies beside it, under the same name
+DATA_SUFFIXES = (".ttl", ".toml", ".html")  # a module's data file has the same name
 
 
 def code_hash(*modules: str) -> str:
@@ -57,16 +53,12 @@ def input_hashes(name: str, where: str, folder: bool) -> dict[str, str]:
             f"params.yaml: {where}: {name} does not exist. `dvc exp run --temp` and `--queue` see "
             "only files that git tracks, those named with -C, and absolute paths"
         )
-    if path.is_dir() != folder:
+    if not (path.is_dir() if folder else path.is_file()):
         raise InputError(f"params.yaml: {where}: {name} must be a {'folder' if folder else 'file'}")
-    files = (
-        [f for f in sorted(path.iterdir()) if f.is_file() and f.name[0] != "."]
-        if folder
-        else [path]
-    )
-    return {file.as_posix(): _hash(file) for file in files}
+    files = sorted(filter(Path.is_file, path.glob("[!.]*"))) if folder else [path]
+    return {file.as_posix(): file_hash(file) for file in files}
 
 
-def _hash(path: Path) -> str:
+def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

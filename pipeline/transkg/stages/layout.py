@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from transkg.errors import InputError
+from transkg.writing import whole, write_json
 
 SETTINGS, REPORTS = Path("data/settings"), Path("reports")
+CHECKPOINTS = Path("data/_checkpoints")  # no dataset's name can begin with _
 
 
 def settings_file(*names: str) -> Path:
@@ -21,13 +23,17 @@ def split_folder(dataset: str) -> Path:
     return Path("data", dataset, "split")
 
 
-def model_folder(dataset: str, run: str, repeat: int = 0) -> Path:
-    return Path("models", dataset, run, f"repeats/{repeat}" if repeat else "")
+def model_folder(dataset: str, run: str) -> Path:
+    return Path("models", dataset, run)
+
+
+def repeat_within(folder: Path, repeat: int) -> Path:
+    return folder / f"repeats/{repeat}" if repeat else folder
 
 
 def details_folder(dataset: str, run: str) -> Path:
     """What evaluation leaves for the report."""
-    return Path("data/_details", dataset, run)  # no dataset's name can begin with _
+    return Path("data/_details", dataset, run)
 
 
 def metrics_file(dataset: str, name: str) -> Path:
@@ -40,7 +46,6 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def write_json(path: Path, content: Any) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    text = json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)
-    path.write_text(text + "\n", encoding="utf-8", newline="\n")
+def write_metrics(dataset: str, name: str, metrics: dict[str, Any]) -> None:
+    with whole(metrics_file(dataset, name)) as draft:
+        write_json(draft, metrics)

@@ -5,9 +5,10 @@ import numpy as np
 from transkg.report.curves import FIGURES, read_curve, write_curve
 from transkg.report.data import data_report
 from transkg.report.page import Results, page
-from transkg.report.tables import latex, markdown
+from transkg.report.tables import Table, latex, markdown
 from transkg.stages import layout
 from transkg.stages.layout import REPORTS, read_json
+from transkg.writing import whole, write_text
 
 
 def run() -> None:
@@ -15,27 +16,32 @@ def run() -> None:
     listed = read_json(layout.settings_file("report"))
     datasets = {name: _results(name, listed["models"]) for name in listed["datasets"]}
     tables = {name: results.tables() for name, results in datasets.items()}
-    texts = {
-        "results.md": ["# Results"],
-        "data.md": ["# Data"],
-        "results.tex": [r"% Needs \usepackage{booktabs}"],
-    }
-    for name, results in datasets.items():
-        print(f"{name}, on test, filtered\n\n{markdown(*next(iter(tables[name].values())))}\n")
-        texts["data.md"] += [f"## {name}", data_report(results.data)]
-        texts["results.md"] += [
-            f"## {name}",
-            *(f"{title}:\n\n{markdown(*t)}" for title, t in tables[name].items()),
-        ]
-        texts["results.tex"] += [
-            latex(table, f"{name}: {title}") for title, table in tables[name].items()
-        ]
-        for figure, curves in results.curves.items():
-            for run, points in curves.items():
-                write_curve(points, figure, REPORTS / "curves" / figure / f"{name}-{run}.csv")
-    for file, blocks in (texts | {"index.html": [page(datasets, tables)]}).items():
-        (REPORTS / file).write_text("\n\n".join(blocks) + "\n", encoding="utf-8", newline="\n")
+    for name, own in tables.items():
+        print(f"{name}, on test, filtered\n\n{markdown(*next(iter(own.values())))}\n")
+    with whole(REPORTS) as draft:
+        for file, blocks in _documents(datasets, tables).items():
+            write_text(draft / file, "\n\n".join(blocks) + "\n")
+        for name, results in datasets.items():
+            for figure, curves in results.curves.items():
+                for run, points in curves.items():
+                    write_curve(points, figure, draft / "curves" / figure / f"{name}-{run}.csv")
     print(f"The whole report is {REPORTS / 'index.html'}")
+
+
+def _documents(
+    datasets: dict[str, Results], tables: dict[str, dict[str, Table]]
+) -> dict[str, list[str]]:
+    results, data, tex = ["# Results"], ["# Data"], [r"% Needs \usepackage{booktabs}"]
+    for name, own in tables.items():
+        data += [f"## {name}", data_report(datasets[name].data)]
+        results += [f"## {name}", *(f"{title}:\n\n{markdown(*t)}" for title, t in own.items())]
+        tex += [latex(table, f"{name}: {title}") for title, table in own.items()]
+    return {
+        "results.md": results,
+        "data.md": data,
+        "results.tex": tex,
+        "index.html": [page(datasets, tables)],
+    }
 
 
 def _results(dataset: str, runs: list[str]) -> Results:

@@ -8,6 +8,7 @@ from transkg.graph.sample import dense_sample
 from transkg.graph.split import split
 from transkg.settings.data import SampleSettings, SplitSettings
 from transkg.stages import layout
+from transkg.writing import whole
 
 
 def run(dataset: str) -> None:
@@ -26,6 +27,7 @@ def run(dataset: str) -> None:
     except InputError as error:
         raise InputError(f"{dataset}: {error}") from None
 
-    graph.save(layout.split_folder(dataset))
-    write_tables(graph, layout.split_folder(dataset), labelled)
-    layout.write_json(layout.metrics_file(dataset, "data"), profile(graph, labelled) | notes)
+    with whole(layout.split_folder(dataset)) as draft:
+        graph.save(draft)
+        write_tables(graph, draft, labelled)
+    layout.write_metrics(dataset, "data", profile(graph, labelled) | notes)

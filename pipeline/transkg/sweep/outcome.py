@@ -43,6 +43,7 @@ def summary(space: Space, trials: list[Trial]) -> str:
 
 
 def write_outcome(space: Space, trials: list[Trial], folder: Path) -> None:
+    folder.mkdir()
     with (folder / "trials.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows(_rows(space, trials))
     for key, axis in space.axes.items():

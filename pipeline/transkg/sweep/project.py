@@ -26,6 +26,7 @@ from transkg.sweep.space import Space, read_space
 from transkg.sweep.workers import local_workers, ray_workers
 from transkg.training.margin import MarginRecipe
 from transkg.training.memory import capacity, needs
+from transkg.writing import whole, write_text
 
 PARAMS, SWEEPS = Path("params.yaml"), Path("sweeps")
 
@@ -75,13 +76,15 @@ def sweep(
     except Timeout:
         raise InputError(f"{folder}: this sweep is already running") from None
 
-    write_outcome(space, done, folder)
+    with whole(folder) as draft:
+        write_outcome(space, done, draft)
     print(f"{summary(space, done)} The table and plots are in {folder}.")
     if done[0].state != "complete":
         raise InputError(f"no trial ran to its end. The first error: {done[-1].error}")
     lists = {"datasets": listed.datasets, "models": listed.models}
     line = command(space.fixed | done[0].point, dataset, run, lists)
-    (folder / "best.sh").write_text(line + "\n", encoding="utf-8", newline="\n")
+    with whole(folder / "best.sh") as draft:
+        write_text(draft, line + "\n")
     print(f"To build the best in the pipeline:\n\n{line}")
 
 

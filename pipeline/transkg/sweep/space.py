@@ -18,8 +18,8 @@ from optuna.distributions import (
 from transkg.errors import InputError
 from transkg.settings.base import Number, Settings, Switch, mapping
 from transkg.settings.catalogue import Values, check_layer, in_use, run_settings
-from transkg.settings.params import read_yaml
 from transkg.settings.run import RunSettings
+from transkg.settings.yaml_file import read_yaml
 
 SHIPPED = Path(__file__).with_name("spaces")
 NOT_SEARCHED = ("model", "device", "repeats")

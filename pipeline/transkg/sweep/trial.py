@@ -14,7 +14,8 @@ from transkg.graph.graph import Graph
 from transkg.models.adjustments import adjustment_of
 from transkg.models.base import Model
 from transkg.settings.catalogue import Values, run_settings
-from transkg.training.loop import Epoch, train
+from transkg.training.descent import Epoch
+from transkg.training.loop import train
 from transkg.training.validation import Validator
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)

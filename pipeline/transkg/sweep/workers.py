@@ -5,7 +5,6 @@ import logging
 import multiprocessing
 import os
 import signal
-import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ import torch
 import transkg
 from transkg.errors import InputError
 from transkg.graph.graph import Graph
+from transkg.processes import end_with
 from transkg.progress import silence
 from transkg.sweep.trial import Trial, run_trial
 
@@ -33,7 +33,7 @@ _graph: Graph  # of this worker process
 @contextmanager
 def local_workers(graph: Graph, count: int) -> Iterator[Workers]:
     threads, fresh = max(1, torch.get_num_threads() // count), multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(count, fresh, _settle, (graph, threads))
+    pool = ProcessPoolExecutor(count, fresh, _settle, (graph, threads, os.getpid()))
     try:
         yield Workers(lambda *arguments: pool.submit(_local_trial, *arguments), lambda: count)
         pool.shutdown()
@@ -47,19 +47,13 @@ def local_workers(graph: Graph, count: int) -> Iterator[Workers]:
         pool.shutdown()
 
 
-def _settle(graph: Graph, threads: int) -> None:
+def _settle(graph: Graph, threads: int, sweep: int) -> None:
     global _graph
     _graph = graph
     torch.set_num_threads(threads)
     silence()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the sweep to handle
-    threading.Thread(target=_end_with_the_sweep, daemon=True).start()
-
-
-def _end_with_the_sweep() -> None:
-    if sweep := multiprocessing.parent_process():
-        sweep.join()
-        os._exit(1)
+    end_with(sweep)
 
 
 def _local_trial(*arguments: Any) -> Trial:

@@ -19,10 +19,8 @@ FACTS, RELATION_FACTS, RELATION_RIVALS = 1500, 500, 24
 def calibrate(model: Model) -> None:
     """Add the tables to the model's weights. With no valid fact they only keep the scores' order."""
     graph, calibration = model.graph, Calibration(model, adjustment_of(model))
-    facts, unit = (
-        measuring_part(model)[: affordable(model, FACTS)],
-        spread(model, calibration.adjustment),
-    )
+    facts = measuring_part(model)[: affordable(model, FACTS)]
+    unit = spread(model, calibration.adjustment)
     known = FactIndex(graph, np.r_[graph.train, graph.parts["valid"]], model.device)
     typical = np.median(
         calibration.scores(facts.cpu().numpy() if len(facts) else graph.train[:FACTS], TAIL)

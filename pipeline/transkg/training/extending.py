@@ -9,7 +9,7 @@ from transkg.errors import InputError
 from transkg.models.base import Model, Rows
 from transkg.models.embedding import Embedding, Place
 from transkg.training.batches import Dealer
-from transkg.training.loop import RECIPES
+from transkg.training.descent import RECIPES
 
 ROUNDS = 4  # after each, the model's constraints are restored
 PASSES = {"margin": 40, "adversarial": 10, "softmax": 4}  # over the facts, in each round

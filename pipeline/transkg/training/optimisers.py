@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from transkg.graph.graph import HEAD, TAIL
-from transkg.models.base import Rows
+from transkg.models.base import Rows, Weights
 from transkg.models.embedding import Embedding, Place
 from transkg.training.batches import Dealer
 
@@ -14,6 +14,7 @@ class SGD:
 
     def __init__(self, model: Embedding, lr: Tensor, dealer: Dealer) -> None:
         self.model, self.lr = model, lr
+        self.squares: Weights = {}  # unlike Adagrad, it remembers nothing
         self.rates = {
             table: model.rate(table) / uses for table, uses in self._shared_uses(dealer).items()
         }

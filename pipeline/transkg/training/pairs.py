@@ -7,7 +7,7 @@ from torch import Tensor
 
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.adjustments.neighbourhood import Neighbourhood
-from transkg.models.base import Rows
+from transkg.models.base import Rows, Weights
 from transkg.models.embedding import Embedding, Place
 from transkg.training.recipe import Batch, Recipe
 from transkg.training.samplers import Sampler
@@ -40,6 +40,15 @@ class PairRecipe(Recipe):
             others = others.where(real, heads.where(at_head, tails))
             yield from zip(heads, relations, tails, others, at_head, strict=True)
 
+    def state(self) -> dict[str, Weights]:
+        nearest = self.sampler.nearest
+        return super().state() | {"near": {} if nearest is None else {"nearest": nearest}}
+
+    def restore(self, state: dict[str, Weights]) -> None:
+        super().restore(state)
+        if state["near"]:
+            self.sampler.nearest = state["near"]["nearest"].to(self.model.device, copy=True)
+
     def _relations(self, batch: Batch) -> Tensor:
         _, relations, _, _, at_head = batch
         return self.shared(self.model.directed(relations, torch.where(at_head, HEAD, TAIL)))
@@ -56,8 +65,8 @@ class PairRecipe(Recipe):
         true = self.model.formula(head, relation, tail)
         false = self.model.formula(other.where(at_head, head), relation, tail.where(at_head, other))
         if self.neighbourhood:
-            true = true * self.neighbourhood.omega(*batch[:3])
-            false = false * self.neighbourhood.omega(*negatives(batch))
+            true = true * self.neighbourhood.omega(self.known, *batch[:3])
+            false = false * self.neighbourhood.omega(self.known, *negatives(batch))
         return true, false
 
     def usable(self, batch: Batch) -> Tensor:

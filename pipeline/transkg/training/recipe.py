@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from transkg.compiling import SERIAL, Compiled, worthwhile
-from transkg.models.base import Rows
+from transkg.models.base import Rows, Weights
 from transkg.models.embedding import Embedding, Place
 from transkg.training.batches import Dealer
 from transkg.training.dice import Dice
@@ -85,6 +85,17 @@ class Recipe(ABC):
             self.step(batch)
         self.constrain()
         return float(self.totals.sum()) / len(self.model.graph.train)
+
+    def state(self) -> dict[str, Weights]:
+        """All that one epoch hands to the next."""
+        dice = {"dice": self.dice.generator.get_state()}
+        return {"weights": self.model.weights, "squares": self.optimiser.squares, "sampling": dice}
+
+    def restore(self, state: dict[str, Weights]) -> None:
+        for group in ("weights", "squares"):
+            for name, table in self.state()[group].items():
+                table.copy_(state[group][name])
+        self.dice.generator.set_state(state["sampling"]["dice"].clone())
 
     def constrain(self) -> None:
         for table, limit in self.model.limits().items():

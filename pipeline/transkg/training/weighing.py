@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from transkg.evaluation.candidates import Search, filled, spread
+from transkg.graph.graph import unique
 from transkg.graph.rules import Rules
 from transkg.models.adjustments.evidence import PATHS, SIGNS, Evidence
 from transkg.models.base import Model
@@ -60,12 +61,11 @@ def _cases(evidence: Evidence, facts: Tensor, known: FactIndex) -> Iterator[Case
 def _signs(evidence: Evidence, facts: Tensor, side: int, candidates: Tensor) -> Tensor:
     grid = filled(facts, side, candidates)
     distances = evidence.model.distances(grid, side).view_as(candidates).cpu().numpy()
-    anchors, steps = evidence.links.questions(facts.cpu().numpy(), side)
-    others = candidates.cpu().numpy()
-    count = evidence.links.entities
-    distinct, numbers = np.unique(steps * count + anchors, return_inverse=True)
-    cells, reached = evidence.reached(distinct % count, distinct // count)
-    asked = numbers[:, None] * count + others
+    links, others = evidence.links, candidates.cpu().numpy()
+    steps = links.questions(facts.cpu().numpy(), side)[1]
+    questions, origins = links.distinct_questions(facts.cpu().numpy(), side)
+    asked = origins[:, None] + others
+    cells, reached = evidence.reached(questions._replace(goals=unique(asked.ravel())))
     places = np.searchsorted(cells[:-1], asked)
     signs = [
         distances[:, :1] - distances,

@@ -1,6 +1,7 @@
 """An adjustment walks its rules from a question's anchor, and gives what they reach an amount."""
 
 from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -8,13 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.graph.graph import among
-from transkg.graph.paths import Routes, runs
+from transkg.graph.graph import unique
+from transkg.graph.paths import Questions, Routes, runs
 from transkg.graph.rules import Rules, best_of_each
 from transkg.models.base import Estimates, Model
 
 TELLING = 0.05  # the least confidence of a rule that is shown as support
-AT_ONCE = 1024  # questions whose paths are held together
+AT_ONCE = 4096  # questions whose paths are held together
 
 
 class Adjustment(ABC):
@@ -29,7 +30,7 @@ class Adjustment(ABC):
         return Routes(self.rules.routes, 2 * self.links.relations, self.loops)
 
     @abstractmethod
-    def amounts(self, anchors: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def amounts(self, questions: Questions) -> tuple[np.ndarray, np.ndarray]:
         """The cells that the rules reach, as `Links.reach` gives them, and each one's amount."""
 
     @abstractmethod
@@ -49,13 +50,11 @@ class Adjustment(ABC):
     def best_paths(self, facts: np.ndarray, side: int) -> dict[int, list[list[int]]]:
         """By a fact's row: the facts on the path of its most confident rule, if that is telling."""
         links, confidences, found = self.links, self.rules.confidences, dict[int, Any]()
-        distinct, numbers = np.unique(links.question_keys(facts, side), return_inverse=True)
-        cells, rows = np.unique(numbers * links.entities + facts[:, 2 * side], return_inverse=True)
+        questions, origins = links.distinct_questions(facts, side)
+        cells, rows = np.unique(origins + facts[:, 2 * side], return_inverse=True)
         best = np.full(len(cells), TELLING, np.float32)
-        for paths in links.walk(distinct % links.entities, distinct // links.entities, self.routes):
-            ends = paths.questions * links.entities + paths.visits[-1]
-            paths = paths.take(np.flatnonzero(asked := among(ends, cells)))
-            places, merits = np.searchsorted(cells, ends[asked]), confidences[paths.routes]
+        for paths in links.walk(questions._replace(goals=cells), self.routes):
+            places, merits = np.searchsorted(cells, links.cells(paths)), confidences[paths.routes]
             winners = best_of_each(places, merits, 1)
             winners = winners[merits[winners] > best[places[winners]]]
             best[places[winners]] = merits[winners]
@@ -73,15 +72,15 @@ class Adjustment(ABC):
 
 
 class Clues:
-    """An adjustment for one side of some facts. Each distinct question is walked once."""
+    """An adjustment for one side of some facts: for any candidate, or only for the facts' `own`."""
 
-    def __init__(self, adjustment: Adjustment, facts: Tensor, side: int) -> None:
-        self.adjustment, count = adjustment, adjustment.links.entities
-        anchors, self.steps = adjustment.links.questions(facts.cpu().numpy(), side)
-        distinct, numbers = np.unique(self.steps * count + anchors, return_inverse=True)
-        self.cells, amounts = adjustment.amounts(distinct % count, distinct // count)
+    def __init__(self, adjustment: Adjustment, facts: Tensor, side: int, own: bool = False) -> None:
+        self.adjustment, links, asked = adjustment, adjustment.links, facts.cpu().numpy()
+        self.steps = links.questions(asked, side)[1]
+        questions, self.origins = links.distinct_questions(asked, side)
+        goals = unique(self.origins + asked[:, 2 * side]) if own else None
+        self.cells, amounts = adjustment.amounts(questions._replace(goals=goals))
         self.amounts = adjustment.tensor(amounts.astype(np.float32))
-        self.origins = numbers * count  # the cell of each fact's question and candidate 0
 
     def exact(self, distances: Tensor, rows: Tensor, candidates: Tensor) -> Tensor:
         """Given the distances of some candidates, each for the fact in that row."""
@@ -105,7 +104,9 @@ class Clues:
                 rows * values.shape[1] + self.cells[places] - origins[rows]
             )
             amounts = self.amounts.take(self.adjustment.tensor(places))
-            values.put_(spots, self.adjustment.combine(values.take(spots), amounts))
+            values.view(-1).index_copy_(
+                0, spots, self.adjustment.combine(values.take(spots), amounts)
+            )
         return values
 
 
@@ -118,7 +119,13 @@ def adjusted_distances(
     questions = facts[:, 1] * len(model.graph.entities) + facts[:, 2 - 2 * side]
     ordered, order = questions.sort()
     ends = ordered.unique_consecutive(return_counts=True)[1].cumsum(0)
-    for some in order.tensor_split(ends[AT_ONCE - 1 : -1 : AT_ONCE].tolist()):
-        clues, rows = Clues(adjustment, facts[some], side), torch.arange(len(some))
-        distances[some] = clues.exact(distances[some], rows, facts[some, 2 * side])
+    shares = order.tensor_split(ends[AT_ONCE - 1 : -1 : AT_ONCE].tolist())
+
+    def walked(some: Tensor) -> Clues:
+        return Clues(adjustment, facts[some], side, own=True)
+
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:  # numpy works on one core
+        for some, clues in zip(shares, pool.map(walked, shares), strict=True):
+            rows = torch.arange(len(some))
+            distances[some] = clues.exact(distances[some], rows, facts[some, 2 * side])
     return distances

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from torch import Tensor
 
+from transkg.graph.paths import Questions
 from transkg.graph.rules import Rules
 from transkg.models.adjustments.base import Adjustment
 from transkg.models.base import Model, Weights
@@ -49,10 +50,10 @@ class Evidence(Adjustment):
         degrees = degrees.clip(min=1)
         return [uses > 0, np.log1p(uses, dtype=np.float32), np.log(degrees, dtype=np.float32)]
 
-    def reached(self, anchors: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def reached(self, questions: Questions) -> tuple[np.ndarray, np.ndarray]:
         """The cells of the anchors and of all that the rules reach, and the other signs of each."""
-        cells, rules, paths = self.links.reach(anchors, steps, self.routes)
-        own = np.arange(len(anchors)) * self.links.entities + anchors
+        cells, rules, paths = self.links.reach(questions, self.routes)
+        own = np.arange(len(questions.anchors)) * self.links.entities + questions.anchors
         new = np.diff(cells, prepend=-1) != 0
         distinct = np.sort(np.r_[cells[new], own], kind="stable")
         places = np.searchsorted(distinct, cells[new])[new.cumsum() - 1]
@@ -66,9 +67,9 @@ class Evidence(Adjustment):
         total[:] = np.log1p(100 * np.bincount(places, confidences * paths, len(total))) / 3
         return distinct, signs
 
-    def amounts(self, anchors: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        cells, signs = self.reached(anchors, steps)
-        counts = np.bincount(cells // self.links.entities, minlength=len(anchors))
+    def amounts(self, questions: Questions) -> tuple[np.ndarray, np.ndarray]:
+        (cells, signs), steps = self.reached(questions), questions.steps
+        counts = np.bincount(cells // self.links.entities, minlength=len(steps))
         return cells, (signs * self.weights[steps, -len(signs) :].T.repeat(counts, axis=1)).sum(0)
 
     def combine(self, distances: Tensor, amounts: Tensor) -> Tensor:

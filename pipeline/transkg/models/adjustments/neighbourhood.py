@@ -11,10 +11,12 @@ import torch
 from torch import Tensor
 
 from transkg.graph.graph import Graph
+from transkg.graph.paths import Questions
 from transkg.graph.rules import Rules, best_of_each
 from transkg.graph.statistics import overlaps
 from transkg.models.adjustments.base import Adjustment
 from transkg.models.base import Model, Weights
+from transkg.models.index import FactIndex
 
 NEIGHBOURS = 3
 
@@ -30,10 +32,8 @@ def mine(graph: Graph) -> Weights:
 
     neighbours = np.zeros((len(sizes), NEIGHBOURS), np.int64)
     confidences = np.zeros((len(sizes), NEIGHBOURS), np.float32)
-    neighbours[relations, places], confidences[relations, places] = (
-        shared.col[kept],
-        confidence[kept],
-    )
+    neighbours[relations, places] = shared.col[kept]
+    confidences[relations, places] = confidence[kept]
     return {
         "neighbours": torch.from_numpy(neighbours),
         "confidences": torch.from_numpy(confidences),
@@ -46,11 +46,9 @@ class Neighbourhood(Adjustment):
     name, loops = "neighbourhood", True
 
     def __init__(self, model: Model, strength: float) -> None:
-        self.neighbours, self.confidences = (
-            model.weights["neighbours"],
-            model.weights["confidences"],
-        )
-        self.strength, self.train = strength, model.train_index
+        self.neighbours = model.weights["neighbours"]
+        self.confidences = model.weights["confidences"]
+        self.strength = strength
         used = self.confidences > 0
         routes = torch.stack([used.nonzero()[:, 0], self.neighbours[used]], 1).cpu().numpy()
         confidences = self.confidences[used].repeat(2).cpu().numpy()
@@ -64,17 +62,17 @@ class Neighbourhood(Adjustment):
     def in_loss(cls, model: Model) -> Self | None:
         return cls.of(model) if model.settings.neighbourhood == "loss" else None
 
-    def amounts(self, anchors: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        cells, rules, _ = self.links.reach(anchors, steps, self.routes)
+    def amounts(self, questions: Questions) -> tuple[np.ndarray, np.ndarray]:
+        cells, rules, _ = self.links.reach(questions, self.routes)
         distinct, starts = np.unique(cells, return_index=True)
         return distinct, np.multiply.reduceat(self._factors(self.rules.confidences[rules]), starts)
 
     def combine(self, distances: Tensor, amounts: Tensor) -> Tensor:
         return distances * amounts
 
-    def omega(self, heads: Tensor, relations: Tensor, tails: Tensor) -> Tensor:
+    def omega(self, train: FactIndex, heads: Tensor, relations: Tensor, tails: Tensor) -> Tensor:
         """For the loss, whose tensors must have fixed shapes."""
-        linked = self.train.holds(heads[..., None], self.neighbours[relations], tails[..., None])
+        linked = train.holds(heads[..., None], self.neighbours[relations], tails[..., None])
         return self._factors(self.confidences[relations] * linked).prod(-1)
 
     def _factors(self, confidences: Any) -> Any:

@@ -9,7 +9,7 @@ from transkg.progress import notice
 from transkg.sources.builder import GraphBuilder
 from transkg.sources.files import kind
 from transkg.sources.rdf.documents import SYNTAXES, read_document
-from transkg.sources.rdf.lines import LINE_SUFFIXES, NotALineDump, read_lines
+from transkg.sources.rdf.lines import LINE_SUFFIXES, NotALineDump, read_dump
 from transkg.sources.rdf.statements import Statements
 
 SUFFIXES = LINE_SUFFIXES | set(SYNTAXES)
@@ -25,7 +25,7 @@ def read_rdf(path: Path, builder: GraphBuilder, facts: bool = True) -> int:
     """
     if kind(path) in LINE_SUFFIXES:
         with suppress(NotALineDump), builder.all_or_nothing():
-            return _add(path, read_lines(path), builder, facts)
+            return _add(path, read_dump(path), builder, facts)
     return _add(path, [read_document(path)], builder, facts)
 
 

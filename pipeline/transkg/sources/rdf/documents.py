@@ -1,17 +1,19 @@
 """Turtle, RDF/XML and JSON-LD: syntaxes that rdflib must parse as a whole."""
 
-import json
 import logging
 import re
+from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import rdflib
+from rdflib.plugins.stores.memory import Memory
 from rdflib.term import BNode, Literal, Node
 
 from transkg.errors import InputError
-from transkg.sources.files import kind, opened, read_text
+from transkg.sources.files import check_expansion, kind, opened, read_lines
+from transkg.sources.rdf.guards import check_xml, checked_json
 from transkg.sources.rdf.statements import ABSOLUTE_IRI, LITERAL, Statements
 from transkg.sources.schema import BLANK
 
@@ -33,9 +35,14 @@ logging.getLogger("rdflib.term").setLevel(logging.ERROR)
 
 
 def read_document(path: Path) -> Statements:
-    syntax, content = _content(path)
+    syntax = SYNTAXES[kind(path)]
     try:
-        triples = _parse(content, syntax, BASE)
+        syntax, content = _content(path)
+        triples = _parse(content, syntax, BASE, path)
+    except (InputError, MemoryError):
+        raise
+    except RecursionError:
+        raise InputError(f"{path}: it nests too deeply; the limit is about 150 levels") from None
     except Exception as error:  # rdflib's parsers share no error class
         cause = " ".join(str(error).split())[:300]
         raise InputError(f"{path}: not valid {syntax}: {cause}") from None
@@ -67,7 +74,7 @@ def begins_turtle(lines: list[bytes], bad: list[int]) -> bool:
         ends = (at for at in range(start, len(lines)) if re.search(rb"\.\s*(#[^>]*)?$", lines[at]))
         for _, end in zip(range(5), ends, strict=False):  # a long literal can hold full stops
             try:
-                triples = _parse(b"\n".join(lines[start : end + 1]), "turtle", base)
+                triples = _parse(b"\n".join(lines[start : end + 1]), "turtle", base, Path())
             except Exception:
                 continue
             if not any(_odd_iri(t) or "stray:" in repr(t) for t in triples):
@@ -75,48 +82,37 @@ def begins_turtle(lines: list[bytes], bad: list[int]) -> bool:
     return False
 
 
-def _content(path: Path) -> tuple[str, bytes | str]:
+def _content(path: Path) -> tuple[str, bytes]:
     syntax = SYNTAXES[kind(path)]
     if syntax == "xml":  # declares its own encoding
         with opened(path) as file:
             content = file.read()
-        turtle = re.match(rb"(?i)(\xef\xbb\xbf)?\s*(#|@|prefix|base|<\w+://)", content)
-        if not turtle:  # editors save either syntax as .owl
+        if not re.match(rb"(?i)(\xef\xbb\xbf)?\s*(#|@|prefix|base|<\w+://)", content):
+            check_xml(path, content)
             return syntax, content
-        syntax = "turtle"
-    text = read_text(path)
-    return syntax, _checked_json(path, text) if syntax == "json-ld" else text
+        syntax = "turtle"  # editors save either syntax as .owl
+    text = "".join(read_lines(path, longest=-1))  # a document may be all one line
+    return syntax, (checked_json(path, text) if syntax == "json-ld" else text).encode()
 
 
-def _checked_json(path: Path, text: str) -> str:
-    """rdflib would fetch a remote context, and drop an IRI that holds a space without a word."""
+class _Triples(Memory):
+    """Keeps the distinct triples of every graph in a document, and none of rdflib's indexes."""
 
-    def checked(value: Any, key: str = "") -> Any:
-        if isinstance(value, dict):
-            return {checked(name): checked(each, name) for name, each in value.items()}
-        if isinstance(value, list):
-            return [checked(each, key) for each in value]
-        if isinstance(value, str) and key in ("@context", "@import"):
-            raise InputError(
-                f"{path}: its context is at {value}, which is never fetched; inline it"
-            )
-        # Still no valid IRI, so it is counted as bad. The text of literals does not matter.
-        return value.replace(" ", "{space}") if isinstance(value, str) else value
+    def __init__(self, check_size: Callable[[int], None]) -> None:
+        super().__init__()
+        self.found: set[Any] = set()
+        self.size, self.check_size = 0, check_size
 
-    try:
-        return json.dumps(checked(json.loads(text)))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from None
+    def add(self, triple: Any, context: Any, quoted: bool = False) -> None:
+        self.found.add(triple)
+        self.size += sum(map(len, triple))  # a long prefix counts each time that it is used
+        self.check_size(self.size)
 
 
-def _parse(content: bytes | str, syntax: str, base: str) -> set[Any]:
-    """The distinct triples of every graph in the document."""
-    graph, stream = (
-        rdflib.Graph(),
-        BytesIO(content.encode() if isinstance(content, str) else content),
-    )
-    graph.parse(stream, format=syntax, publicID=base)
-    return {triple for triple, _ in graph.store.triples((None, None, None))}
+def _parse(content: bytes, syntax: str, base: str, path: Path) -> set[Any]:
+    triples = _Triples(lambda size: check_expansion(path, size, len(content)))
+    rdflib.Graph(triples).parse(BytesIO(content), format=syntax, publicID=base)
+    return triples.found
 
 
 def _odd_iri(triple: tuple[Node, ...]) -> str | None:

@@ -14,9 +14,9 @@ from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.nquads import NQuadsParser
 from rdflib.plugins.parsers.ntriples import r_literal, unquote
 
-from transkg.errors import InputError
+from transkg.processes import end_with
 from transkg.progress import bar
-from transkg.sources.files import kind, opened
+from transkg.sources.files import LONGEST_LINE, kind, opened, too_long
 from transkg.sources.rdf.documents import begins_turtle
 from transkg.sources.rdf.statements import ABSOLUTE_IRI, LITERAL, Statements
 
@@ -24,7 +24,6 @@ QUAD_SUFFIXES = {".nq", ".nquads", ".tql"}
 LINE_SUFFIXES = QUAD_SUFFIXES | {".nt", ".ntriples", ".ttl"}  # DBpedia's .ttl files are N-Triples
 
 CHUNK_BYTES = 2**21
-LONGEST_LINE = 2**26
 
 PLAIN_IRI = re.compile(f"<({ABSOLUTE_IRI.pattern})>")
 ANY_IRI = re.compile("<([^>]*)>")
@@ -38,7 +37,7 @@ class NotALineDump(Exception):
 class LineParser(NQuadsParser):
     """rdflib's line grammar, with terms left as text.
 
-    That is twice as fast as making its term objects, and admits the no-break space in an IRI.
+    That spares making its term objects, and admits the no-break space in an IRI.
     Its N-Quads parser serves triples too, since only that one takes terms without spaces between.
     """
 
@@ -71,7 +70,7 @@ class LineParser(NQuadsParser):
         return self.peek('"') and self.eat(r_literal) and LITERAL
 
 
-def read_lines(path: Path) -> Iterator[Statements]:
+def read_dump(path: Path) -> Iterator[Statements]:
     """The file's statements, a batch at a time and in order."""
     lines = 0
     with bar(path.name, None, " lines") as progress:
@@ -87,7 +86,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
         while chunk := file.read(CHUNK_BYTES):
             rest = file.readline(LONGEST_LINE)
             if len(rest) == LONGEST_LINE:
-                raise InputError(f"{path}: has a line of over {LONGEST_LINE >> 20} MiB")
+                raise too_long(str(path))
             yield chunk + rest
 
 
@@ -100,7 +99,7 @@ def _parsed(chunks: Iterator[bytes], suffix: str) -> Iterator[tuple[Statements, 
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
     workers = min(cores, 16)  # one process feeds and drains them, and keeps up with no more
-    with ProcessPoolExecutor(workers) as pool:
+    with ProcessPoolExecutor(workers, initializer=end_with, initargs=(os.getpid(),)) as pool:
         # Not pool.map, which would read the whole file into memory first.
         waiting: deque[Future[tuple[Statements, int]]] = deque()
         for chunk in chain(first, chunks):

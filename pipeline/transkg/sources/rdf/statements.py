@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from transkg.graph.graph import THING
 from transkg.sources import schema
 from transkg.sources.schema import BLANK, OWL, RDF, RDFS
 
@@ -17,7 +18,6 @@ ABSOLUTE_IRI = re.compile(rf"[A-Za-z][A-Za-z0-9+.\-]*:[^{BARRED}]*")
 VOCABULARIES = (RDF, RDFS, OWL)
 # These terms of the vocabularies relate individuals, and DBpedia's mappings use them as relations.
 BETWEEN_INDIVIDUALS = {f"{RDFS}seeAlso", f"{RDFS}member", f"{OWL}sameAs", f"{OWL}differentFrom"}
-CLASSES_OF_INDIVIDUALS = {f"{OWL}Thing"}
 
 
 @dataclass
@@ -49,9 +49,7 @@ class Statements:
             self.tails.append(value)
 
     def _add_vocabulary(self, subject: str, predicate: str, value: str) -> None:
-        if predicate != TYPE or (
-            value.startswith(VOCABULARIES) and value not in CLASSES_OF_INDIVIDUALS
-        ):
+        if predicate != TYPE or (value.startswith(VOCABULARIES) and value != THING):
             self.skipped["schema"] += 1
             if predicate in schema.READ:
                 self.schema.append((subject, predicate, value))

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from transkg.errors import InputError
-from transkg.sources.files import opened
+from transkg.sources.files import check_expansion, opened
 from transkg.sources.tables.layouts import Layout, Table
 
 
@@ -14,7 +14,13 @@ def read_parquet(path: Path, layout: Layout) -> Table:
     """Columns are found by name; failing that, by place, if there are no others."""
     try:
         with opened(path) as file:
-            stored = pq.ParquetFile(pa.BufferReader(file.read())).read()
+            content = file.read()
+        about = pq.read_metadata(pa.BufferReader(content))
+        unpacked = sum(about.row_group(n).total_byte_size for n in range(about.num_row_groups))
+        check_expansion(path, unpacked + 8 * about.num_rows * about.num_columns, len(content))
+        # As dictionaries, a label takes memory once, however many rows it is in.
+        flat = [column.path for column in about.schema if column.path == column.name]
+        stored = pq.ParquetFile(pa.BufferReader(content), read_dictionary=flat).read()
         names = [name for name in stored.column_names if not name.startswith("__index_level_")]
         places = list(range(layout.needed))
         named = list(layout.candidates(names).values())
@@ -24,14 +30,21 @@ def read_parquet(path: Path, layout: Layout) -> Table:
         columns = [_text(stored[names[place]]) for place in places]
         others = (name for at, name in enumerate(names) if at not in places)
         ignored = {
-            n: set(_text(stored[n].unique())) for n in others if pa.types.is_integer(stored[n].type)
+            n: set(map(str, stored[n].unique().to_pylist()))
+            for n in others
+            if pa.types.is_integer(stored[n].type)
         }
-    except pa.ArrowException as error:
+    except (pa.ArrowException, OSError, KeyError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: not a Parquet table of labels: {error}") from None
     return Table(path, columns, range(1, len(stored) + 1), headed=True, ignored=ignored).checked(
         layout
     )
 
 
-def _text(column: pa.Array) -> list[str]:
-    return column.cast(pa.large_string()).fill_null("").to_pylist()
+def _text(column: pa.ChunkedArray) -> list[str]:
+    cells: list[str] = []
+    for chunk in column.chunks:
+        coded = chunk.dictionary_encode()
+        labels = [*coded.dictionary.cast(pa.large_string()).fill_null("").to_pylist(), ""]
+        cells += map(labels.__getitem__, coded.indices.cast(pa.int64()).fill_null(-1).to_pylist())
+    return cells

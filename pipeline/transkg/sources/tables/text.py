@@ -1,30 +1,23 @@
 """Delimited text as people and spreadsheets save it. docs/data.md lists what is accepted."""
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 from transkg.errors import InputError
 from transkg.progress import notice
-from transkg.sources.files import kind, read_text
+from transkg.sources.files import kind, read_lines
 from transkg.sources.tables.layouts import Layout, Table
+from transkg.sources.tables.rows import SAMPLE_ROWS, Row, split_rows
 
 DELIMITERS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
-SAMPLE_ROWS, TITLE_ROWS = 200, 10
-
-Row = tuple[int, list[str]]  # its line, and its cells
-
-
-csv.field_size_limit(2**26)  # a column that we ignore can hold whole documents
+TITLE_ROWS = 10
 
 
 def read_delimited(path: Path, layout: Layout) -> Table:
-    lines = io.StringIO(read_text(path), newline=None).readlines()
-    rows = _rows(path, lines, _delimiter(path, lines[:SAMPLE_ROWS], layout))
+    lines = read_lines(path)
+    rows = split_rows(path, lines, _delimiter(path, lines[:SAMPLE_ROWS], layout))
     top = _with_numbered_columns_named(list(islice(rows, TITLE_ROWS)), layout)
     at, header = _header(top, layout), []
     if at is None:
@@ -44,71 +37,39 @@ def read_delimited(path: Path, layout: Layout) -> Table:
             places += range(len(header), width)
 
     for line, cells in body:
-        if len(cells) != width:
-            if not layout.filled <= len(cells) < width:
-                raise InputError(
-                    f"{path}:{line}: expected {layout}; found {len(cells)} cells: {cells[:6]}"
-                )
-            cells += [""] * (width - len(cells))
-    columns = [_unpadded([cells[place] for _, cells in body]) for place in places]
-    others = (at for at in range(len(header)) if at not in places)
-    ignored = {header[at]: {cells[at].strip() for _, cells in body} for at in others}
+        if not layout.filled <= len(cells) <= width:
+            found = f"{len(cells)} cells: {[cell[:80] for cell in cells[:6]]}"
+            raise InputError(f"{path}:{line}: expected {layout}; found {found}")
+    ignored = _ignored(header, places, body)
+    _unpad(body)
+    if layout.open_ended:
+        body, places = _one_per_row(body, places), [0, 1]
+    columns = [[cells[at] if at < len(cells) else "" for _, cells in body] for at in places]
     return Table(path, columns, [line for line, _ in body], bool(header), ignored).checked(layout)
 
 
-def _rows(path: Path, lines: list[str], delimiter: str, strict: bool = True) -> Iterator[Row]:
-    """The rows that hold something, without their trailing empty cells."""
-    if delimiter == " ":
-        numbered: Iterable[Row] = enumerate(map(str.split, lines), 1)
-    elif delimiter == "\t" and not _all_quoted(lines[:SAMPLE_ROWS]):  # in TSV, a quote is text
-        numbered = enumerate((line.rstrip("\n").split("\t") for line in lines), 1)
-    else:
-        numbered = _quoted_rows(path, lines, delimiter, strict)
-    for line, cells in numbered:
-        while cells and not cells[-1].strip(" \t\xa0\x1a"):  # old editors end a file with Ctrl-Z
-            cells.pop()
-        if cells and not _is_comment(cells, delimiter):
-            yield line, cells
+def _ignored(header: list[str], places: list[int], body: list[Row]) -> dict[str, set[str]]:
+    """The values of the other columns, as far as every row reaches."""
+    filled = set(range(min((len(cells) for _, cells in body), default=0)) if header else ())
+    return {header[at]: {cells[at].strip() for _, cells in body} for at in filled - set(places)}
 
 
-def _is_comment(cells: list[str], delimiter: str) -> bool:
-    """A label can start with # too, so a line that splits like a row and not like prose is a row."""
-    if len(cells) == 1 or delimiter == " ":
-        return cells[0].startswith("#") if len(cells) == 1 else not cells[0].strip("#")
-    return (
-        delimiter != "\t"
-        and cells[0].startswith("# ")
-        and all(cell[:1] == " " for cell in cells[1:])
-    )
-
-
-def _quoted_rows(path: Path, lines: list[str], delimiter: str, strict: bool) -> Iterator[Row]:
-    # As typed by hand: a space after every separator.
-    spaced = not re.search(rf"{re.escape(delimiter)}\S", "".join(lines[:SAMPLE_ROWS]))
-    reader, line = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=spaced), 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            raise InputError(f"{path}:{line}: a quote is unclosed or misplaced ({error})") from None
-
-
-def _all_quoted(lines: list[str]) -> bool:
-    """Some programs quote every cell of a TSV file; no real labels look like that."""
-    cells = [
-        cell for line in lines if "\t" in line for cell in line.rstrip("\n").split("\t") if cell
+def _one_per_row(body: list[Row], places: list[int]) -> list[Row]:
+    """For a column that repeats. Padding every row to the longest could take any memory."""
+    first, repeats = places[0], set(places[1:])
+    return [
+        (line, [cells[first] if first < len(cells) else "", cell])
+        for line, cells in body
+        for at, cell in enumerate(cells)
+        if at in repeats
     ]
-    labels = [cell for cell in cells if cell not in ("1", "-1")]
-    return bool(labels) and all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in labels)
 
 
 def _delimiter(path: Path, sample: list[str], layout: Layout) -> str:
     """The one that reveals a header, or else that gives the most rows their cells."""
     fits = {}
     for delimiter in DELIMITERS:
-        rows = list(_rows(path, sample, delimiter, strict=False))
+        rows = list(split_rows(path, sample, delimiter, strict=False))
         if delimiter != " " and _header(rows[:TITLE_ROWS], layout) is not None:
             return delimiter
         fits[delimiter] = sum(
@@ -189,8 +150,12 @@ def _without_titles(path: Path, top: list[Row], layout: Layout) -> list[Row]:
     return top
 
 
-def _unpadded(column: list[str]) -> list[str]:
+def _unpad(body: list[Row]) -> None:
     """Spaces belong to a label, unless most of a column has them: then they align it."""
-    sample = column[:SAMPLE_ROWS]
-    padded = sum(cell != cell.strip() for cell in sample)
-    return [cell.strip() for cell in column] if padded > max(1, len(sample) / 2) else column
+    sample = [cells for _, cells in body[:SAMPLE_ROWS]]
+    padded = Counter(
+        at for cells in sample for at, cell in enumerate(cells) if cell != cell.strip()
+    )
+    aligned = {at for at, count in padded.items() if count > max(1, len(sample) / 2)}
+    for _, cells in body if aligned else ():
+        cells[:] = [cell.strip() if at in aligned else cell for at, cell in enumerate(cells)]

@@ -1,0 +1,93 @@
+"""The checkout's pipeline in a temporary repository, on a small graph."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from helpers import town_facts
+
+ROOT = Path(__file__).parents[1]
+
+
+class Project:
+    def __init__(self, folder):
+        self.folder = folder
+        self.environment = os.environ | {
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "DVC_SITE_CACHE_DIR": str(folder.parent / "dvc-site-cache"),
+            **{f"GIT_{who}_NAME": "Test" for who in ("AUTHOR", "COMMITTER")},
+            **{f"GIT_{who}_EMAIL": "test@example.org" for who in ("AUTHOR", "COMMITTER")},
+        }
+
+    def call(self, *command, succeeds=True):
+        done = subprocess.run(
+            command,
+            cwd=self.folder,
+            env=self.environment,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout
+        return done.stdout
+
+    def ran(self, *command):
+        """The stages that a DVC command ran, apart from `configure`."""
+        return set(
+            re.findall(r"Running stage '(.+?)'", self.call("dvc", *command or ["repro"]))
+        ) - {"configure"}
+
+    def set(self, key, value):
+        yaml, (*sections, last) = YAML(), key.split(".")
+        params = section = yaml.load(self.folder / "params.yaml")
+        for name in sections:
+            section = section[name]
+        section[last] = value
+        yaml.dump(params, self.folder / "params.yaml")
+
+    def append(self, name, text):
+        with (self.folder / name).open("a", encoding="utf-8") as file:
+            file.write(text)
+
+    def read(self, name):
+        return json.loads((self.folder / name).read_bytes())
+
+
+def new_project(folder, models):
+    shutil.copytree(
+        ROOT / "pipeline", folder / "pipeline", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for name in (
+        ".dvc/config",
+        ".dvc/.gitignore",
+        ".dvcignore",
+        ".gitignore",
+        "dvc.yaml",
+        "params.yaml",
+    ):
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    project = Project(folder)
+    (folder / "inputs").mkdir()
+    project.append(
+        "inputs/my facts.nt", "".join("<x:{}> <x:{}> <x:{}> .\n".format(*f) for f in town_facts())
+    )
+    project.append(
+        "inputs/schema.ttl", "<x:livesIn> <http://www.w3.org/2000/01/rdf-schema#range> <x:Town> ."
+    )
+    project.set(
+        "sources", {"mine": {"triples": ["inputs/my facts.nt"], "ontology": ["inputs/schema.ttl"]}}
+    )
+    project.set("datasets", ["mine"])
+    project.set("models", models)
+    project.set("train.defaults", {"dim": 8, "epochs": 20})
+    project.call("git", "init", "-q")
+    project.call("git", "config", "user.name", "Test")
+    project.call("git", "config", "user.email", "test@example.org")
+    return project
