@@ -72,6 +72,11 @@ class Model(ABC):
         """A way to set questions against every entity, under today's weights. Their number, with
         those of later scans, tells whether compiling will repay its wait."""
 
+    @property
+    def learnt(self) -> Weights:
+        """The tables that gradients move."""
+        return {}
+
     def facts(self, part: str) -> Tensor:
         return torch.from_numpy(self.graph.parts[part]).long().to(self.device)
 

@@ -112,6 +112,11 @@ class Embedding(Model):
     def relation_count(self) -> int:
         return len(self.graph.relations) * (2 if self.sided else 1)
 
+    @property
+    def learnt(self) -> Weights:
+        places = self.places(torch.zeros(1, dtype=torch.long, device=self.device)).values()
+        return {name: self.weights[name] for name in ("entity", *(each.table for each in places))}
+
     def directed(self, relations: Tensor, side: Tensor | int) -> Tensor:
         """With `reverse`, relation r has the parameters r + R when its head is asked for."""
         return relations + len(self.graph.relations) * (side == HEAD) if self.sided else relations

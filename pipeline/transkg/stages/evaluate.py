@@ -15,8 +15,10 @@ def run(dataset: str, name: str) -> None:
     folder = layout.model_folder(dataset, name)
 
     def measured(repeat: int) -> Evaluation:
-        model, *_ = load_model(layout.repeat_within(folder, repeat), stage["device"])
+        model, _, history = load_model(layout.repeat_within(folder, repeat), stage["device"])
         result = evaluate(model, stage["settings"]["hits_at"], stage["settings"]["facts"])
+        parameters = sum(table.numel() for table in model.learnt.values())
+        result.metrics["training"] = {"epochs": len(history), "parameters": parameters}
         if repeat == 0:
             write_json(draft / "glimpse.json", glimpse(model, result))
         return result

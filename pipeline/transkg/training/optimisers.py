@@ -52,16 +52,11 @@ class SGD:
 
 class Adagrad:
     def __init__(self, model: Embedding, lr: Tensor, dealer: Dealer) -> None:
-        self.model, self.lr = model, lr
-        one = torch.zeros(1, dtype=torch.long, device=model.device)
-        tables = {
-            table: model.weights[table]
-            for table in ("entity", *(p.table for p in model.places(one).values()))
-        }
+        self.model, self.lr, tables = model, lr, model.learnt
         # The squares start above 0, or the first step would be a full `lr` however faint its cause.
         self.squares = {name: torch.full_like(table, 1e-2) for name, table in tables.items()}
         # For each row, one of the places where it stood in the batch that last used it.
-        self.places = {name: one.new_zeros(len(table)) for name, table in tables.items()}
+        self.places = {name: t.new_zeros(len(t), dtype=torch.long) for name, t in tables.items()}
 
     def apply(self, places: dict[str, Place], gradients: Rows) -> None:
         """A row's gradients must be added up before they are squared."""
