@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 ROUNDING = 2e-6  # of a float32 sum, relative to the sum of its terms' sizes
 KEPT_FEATURES = 2**29  # bytes of entities; the features of more are made anew for each tile
-EAGER_NUMBERS = {"cpu": 2**18, "cuda": 2**26}  # in each intermediate of an uncompiled formula
-COMPILE_ABOVE = 2e10  # questions × entities × dim, which take as long eagerly as compiling does
+EAGER_NUMBERS = {"cpu": 2**19, "cuda": 2**26}  # in each intermediate of an uncompiled formula
+COMPILE_ABOVE = 5e10  # questions × entities × dim, which take as long eagerly as compiling does
 
 
 class ProductScan:
@@ -116,10 +116,13 @@ class GridScan(RelationScan):
             ]
         else:
             candidates = self.model.embed(candidates, relation, side)
-            size = max(1, EAGER_NUMBERS[anchors.device.type] // candidates.numel())
-            values = torch.cat(
-                [self._compare(few, relation, candidates, side) for few in anchors.split(size)]
-            )
+            numbers = EAGER_NUMBERS[anchors.device.type] // candidates.shape[1]
+            some = candidates.split(max(1, numbers // min(len(anchors), 8)))
+            rows = [
+                torch.cat([self._compare(few, relation, each, side) for each in some], 1)
+                for few in anchors.split(max(1, numbers // len(some[0])))
+            ]
+            values = torch.cat(rows)
         return values, ROUNDING * torch.maximum(values.amax(1), -values.amin(1))
 
     def _compare(self, anchors: Tensor, relation: Rows, candidates: Tensor, side: int) -> Tensor:
