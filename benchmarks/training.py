@@ -96,7 +96,7 @@ def main():
     parser.add_argument(
         "--in-full",
         nargs="*",
-        default=["transe", "transh", "transd", "transr"],
+        default=["transe", "transh", "transd", "transr", "distmult", "complex"],
         help="runs that we train for all the epochs, whatever the limit",
     )
     options = parser.parse_args()

@@ -22,6 +22,7 @@ from transkg.progress import bar
 
 # Questions × candidates: a tile should stay in a CPU's cache; a GPU wants few, large launches.
 TILES = {"cpu": (960, 8192), "cuda": (4096, 32768)}
+REPEATS = 8  # a block has at most so many facts for each question
 SPAN = 64  # candidates that are dismissed together, if the best of them trails the true answer
 CACHED = 2**20  # cells of those spans that are compared at once on a CPU
 KNOWN, OTHERS = 0, 1
@@ -45,16 +46,20 @@ class Block(NamedTuple):
 
 
 def blocks(model: Model, facts: Tensor, side: int, height: int = 0) -> Iterator[Block]:
-    """Of at most `height` questions, in which a repeated one counts a quarter."""
+    """Of `height` questions, where they repeat little: oneDNN compiles anew for each other height."""
+    height = height or TILES[model.device.type][0]
     keys, order = (facts[:, 1] * len(model.graph.entities) + facts[:, 2 - 2 * side]).sort(
         stable=True
     )
-    quarters = 1 + 3 * (keys.diff(prepend=keys[:1] - 1) != 0)
-    numbers = (quarters.cumsum(0) - quarters) // (4 * (height or TILES[model.device.type][0]))
-    sizes = numbers.unique_consecutive(return_counts=True)[1].tolist()
-    for places, own in zip(order.split(sizes), keys.split(sizes), strict=True):
-        _, rows, counts = own.unique_consecutive(return_inverse=True, return_counts=True)
-        yield Block(places, some := facts[places], side, some[counts.cumsum(0) - counts], rows)
+    _, numbers, counts = keys.unique_consecutive(return_inverse=True, return_counts=True)
+    sizes = [int(some.sum()) for some in counts.split(height)]
+    for run in torch.arange(len(facts), device=facts.device).split(sizes) if len(facts) else ():
+        for some in run.split(REPEATS * height):
+            _, rows, counts = numbers[some].unique_consecutive(
+                return_inverse=True, return_counts=True
+            )
+            asked = facts[order[some]]
+            yield Block(order[some], asked, side, asked[counts.cumsum(0) - counts], rows)
 
 
 def rank(
