@@ -8,6 +8,8 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
 
 import psutil
 import pytest
@@ -21,7 +23,8 @@ from transkg.settings.catalogue import in_use, run_settings
 from transkg.training import checkpoint
 from transkg.training.checkpoint import Checkpoint
 from transkg.training.loop import train
-from transkg.writing import whole
+from transkg.training.recipe import Recipe
+from transkg.writing import whole, write_text
 
 KILLS = 20
 OUTPUTS = ("data/mine", "data/_details", "models", "metrics", "reports")
@@ -83,6 +86,21 @@ def test_a_loss_that_explodes_stops_the_run_even_while_it_is_finite(lr, tmp_path
     assert not (tmp_path / "kept").exists()
 
 
+def test_weights_that_overflow_between_checks_never_replace_a_good_checkpoint(
+    tmp_path, monkeypatch
+):
+    def spoiling(recipe, number):
+        loss = epoch(recipe, number)
+        recipe.model.weights["shift"] *= torch.inf if number == 2 else 1
+        return loss
+
+    epoch, kept = Recipe.epoch, Checkpoint(tmp_path / "kept")
+    monkeypatch.setattr(Recipe, "epoch", spoiling)
+    with pytest.raises(InputError, match="diverged in epoch 3"):
+        train(towns(), settings_for(check_every=10), None, kept)
+    assert kept.read().tables["weights"]["shift"].isfinite().all()
+
+
 @contextmanager
 def full_disk():
     """No file can grow past 1,000 bytes."""
@@ -132,6 +150,22 @@ def test_saving_into_a_folder_keeps_its_other_files(tmp_path):
         draft.mkdir()
         (draft / "new.txt").write_text("new")
     assert sorted(contents(tmp_path).values()) == [b"mine", b"new"]
+
+
+@pytest.mark.parametrize("renames", range(4))
+def test_ctrl_c_while_a_folder_is_replaced_brings_the_old_one_back(tmp_path, monkeypatch, renames):
+    def replace(source, goal):
+        if next(turns) == renames:
+            raise KeyboardInterrupt
+        return rename(source, goal)
+
+    rename, turns = Path.replace, count()
+    monkeypatch.setattr(Path, "replace", replace)
+    with pytest.raises(KeyboardInterrupt), whole(tmp_path) as draft:
+        for name in "ab":
+            write_text(tmp_path / name, "old")
+            write_text(draft / name, "new")
+    assert list(contents(tmp_path).values()) == [b"old", b"old"]
 
 
 @pytest.fixture

@@ -86,6 +86,13 @@ def test_a_temporary_experiment_runs_its_own_copy_of_the_code(project):
     assert list(changed) == ["metrics/mine/transet.json"]
 
 
+def test_a_temporary_experiment_is_told_how_to_bring_an_untracked_input(project):
+    project.append("inputs/more.tsv", "x:town0\tx:twin\tx:town1\n")
+    project.set("sources.mine.triples", ["inputs/more.tsv"])
+    output = project.call("dvc", "exp", "run", "--temp", succeeds=False)
+    assert re.search(r"inputs/more\.tsv does not exist.*only files that git tracks", output)
+
+
 def test_a_models_setting_or_source_reruns_that_model(project):
     project.set("train.models.transe", {"lr": 1e-05})
     assert project.ran() == {*runs("mine", "transe"), "report"}

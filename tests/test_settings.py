@@ -112,6 +112,14 @@ def test_a_wrong_setting_is_refused_with_its_key_and_what_it_accepts(text, messa
         params(text)
 
 
+def test_what_is_left_out_has_its_default_and_even_counting_keeps_to_the_device():
+    params = resolve(
+        {"datasets": ["geo"], "models": ["popularity"], "device": "cpu", "evaluate": {}}
+    )
+    assert params.evaluate.hits_at == [1, 3, 10]
+    assert in_use(params.runs["geo", "popularity"])["device"] == "cpu"
+
+
 def test_dbpedia_is_sampled_unless_all_is_asked_for():
     assert params().samples["dbpedia"].triples == 600_000
     assert params("sample: {dbpedia: all}").samples == {}

@@ -11,7 +11,8 @@ from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.adjustments.neighbourhood import Neighbourhood, mine
-from transkg.settings.catalogue import run_settings
+from transkg.query.folder import load_model, write_model
+from transkg.settings.catalogue import in_use, run_settings
 from transkg.training.descent import RECIPES
 from transkg.training.loop import train
 from transkg.training.memory import needs
@@ -296,10 +297,11 @@ def test_asking_for_a_missing_gpu_is_an_error():
     "values", [*VARIANTS, *({"model": "transet", "recipe": each} for each in RECIPES)], ids=describe
 )
 @pytest.mark.parametrize("compile", ["never", "always"])
-def test_a_gpu_trains_as_well_and_scores_alike(values, compile):
+def test_a_gpu_trains_as_well_and_scores_alike(values, compile, tmp_path):
     on_gpu, _ = trained(**values, device="cuda", compile=compile, dim=16, epochs=100)
     on_cpu, _ = trained(**values, dim=16, epochs=100)
     theirs = evaluate(on_gpu, [10]).metrics["filtered"]["mrr"]
     assert theirs == pytest.approx(evaluate(on_cpu, [10]).metrics["filtered"]["mrr"], abs=0.1)
-    on_cpu.weights = {name: table.cpu() for name, table in on_gpu.weights.items()}
+    write_model(tmp_path, on_gpu, in_use(on_gpu.settings), [])
+    on_cpu, *_ = load_model(tmp_path, "cpu")
     assert evaluate(on_cpu, [10]).metrics["filtered"]["mrr"] == pytest.approx(theirs, abs=0.005)

@@ -5,7 +5,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -45,9 +45,12 @@ def _move(draft: Path, place: Path) -> None:
         return
     names, old = [entry.name for entry in draft.iterdir()], draft.with_name("old")
     old.mkdir()
-    for source, goal in ((place, old), (draft, place)):  # so old and new never stand together
-        for name in (name for name in names if (source / name).exists()):
-            (source / name).replace(goal / name)
+    moves = [(place / name, old / name) for name in names if (place / name).exists()]
+    moves += [(draft / name, place / name) for name in names]  # old and new never stand together
+    with ExitStack() as undo:
+        for source, goal in moves:
+            undo.callback(source.replace(goal).replace, source)
+        undo.pop_all()
 
 
 def write_text(path: Path, text: str) -> None:

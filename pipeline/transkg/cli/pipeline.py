@@ -78,11 +78,11 @@ def sweep(
     extra, needed = (
         ("ray", ["optuna", "matplotlib", "ray"]) if ray else ("sweep", ["optuna", "matplotlib"])
     )
-    for missing in (name for name in needed if not find_spec(name)):
+    if missing := next((name for name in needed if not find_spec(name)), None):
         raise InputError(
             f"sweep needs {missing}. In transkg's checkout, run: pip install '.[{extra}]'"
         )
-    if workers if ray else gpus is not None:
+    if (ray and workers) or (not ray and gpus is not None):
         raise InputError("--workers is for a local sweep, and --gpus for one with --ray")
     from transkg.sweep.project import sweep
 

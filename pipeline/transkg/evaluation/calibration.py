@@ -7,7 +7,6 @@ be scored. training/calibrating.py fits the curves on valid.
 from functools import cached_property
 
 import numpy as np
-import torch
 from scipy.special import expit
 from torch import Tensor
 
@@ -20,6 +19,7 @@ from transkg.models.base import Model
 from transkg.models.index import FactIndex
 
 SHOWN, BINS = 10, 10  # the answers to a question that the error is measured on; their bins
+SIGNS, RELATION_SIGNS = 6, 4  # how many `signs` and `relation_signs` give
 
 
 class Calibration:
@@ -33,8 +33,8 @@ class Calibration:
 
     def scores(self, facts: np.ndarray, side: int | None = None) -> np.ndarray:
         """Higher is more plausible. With no side, the mean of the two."""
-        ids = torch.from_numpy(facts).long().to(self.model.device)
-        return 0 - fact_distances(self.model, self.adjustment, ids, side)
+        distances = fact_distances(self.model, self.adjustment, self.model.ids(facts), side)
+        return 0 - distances  # unlike a plain minus, it gives no −0
 
     @cached_property
     def askers(self) -> np.ndarray:
@@ -59,7 +59,7 @@ class Calibration:
         signs = (
             standard,
             np.arcsinh(standard),
-            3 + 0 * standard,
+            np.full_like(standard, 3),
             np.log1p(others),
             np.log1p(fillers) / 3,
             3 * (facts[:, 0] == facts[:, 2]),

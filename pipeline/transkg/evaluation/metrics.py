@@ -1,4 +1,4 @@
-"""Everything in a run's metrics file. docs/evaluation.md defines each figure."""
+"""A run's metrics. docs/evaluation.md defines each figure."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

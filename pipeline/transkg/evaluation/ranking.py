@@ -47,13 +47,13 @@ class Block(NamedTuple):
 
 def blocks(model: Model, facts: Tensor, side: int, height: int = 0) -> Iterator[Block]:
     """Of `height` questions, where they repeat little: oneDNN compiles anew for each other height."""
+    if not len(facts):
+        return
     height = height or TILES[model.device.type][0]
-    keys, order = (facts[:, 1] * len(model.graph.entities) + facts[:, 2 - 2 * side]).sort(
-        stable=True
-    )
+    keys, order = model.question_keys(facts, side).sort(stable=True)
     _, numbers, counts = keys.unique_consecutive(return_inverse=True, return_counts=True)
     sizes = [int(some.sum()) for some in counts.split(height)]
-    for run in torch.arange(len(facts), device=facts.device).split(sizes) if len(facts) else ():
+    for run in torch.arange(len(facts), device=facts.device).split(sizes):
         for some in run.split(REPEATS * height):
             _, rows, counts = numbers[some].unique_consecutive(
                 return_inverse=True, return_counts=True

@@ -19,7 +19,7 @@ THING = "http://www.w3.org/2002/07/owl#Thing"  # type 0, which holds every entit
 
 @dataclass(frozen=True)
 class Graph:
-    """Ids index the label lists, which are sorted so that the order of the input never matters.
+    """Ids index the label lists, which a reader sorts, so that the order of the input never matters.
 
     `parts` holds (n, 3) arrays of facts: "all" before the split; after it "train", "valid" and
     "test", with "valid_false" and "test_false" for triple classification.
@@ -49,6 +49,14 @@ class Graph:
         """One integer per fact, for set operations."""
         (heads, relations, tails), count = facts.T, np.int64(len(self.entities))
         return (relations * count + heads) * count + tails
+
+    def within(self, facts: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return among(self.keys(facts), unique(self.keys(others)))
+
+    def labels(self, facts: np.ndarray) -> list[list[str]]:
+        """The heads, the relations and the tails."""
+        tables = zip((self.entities, self.relations, self.entities), facts.T.tolist(), strict=True)
+        return [list(map(names.__getitem__, ids)) for names, ids in tables]
 
     def distinct(self, facts: np.ndarray) -> np.ndarray:
         """Each fact once, ordered by relation, head and tail."""
@@ -121,3 +129,10 @@ def among(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     if not len(ordered):
         return np.zeros(len(keys), bool)
     return ordered[np.searchsorted(ordered, keys).clip(max=len(ordered) - 1)] == keys
+
+
+def best_of_each(groups: np.ndarray, merits: np.ndarray, count: int | np.ndarray) -> np.ndarray:
+    """The places of each group's `count` best members, by group and then best first."""
+    order = np.lexsort((-merits, groups))
+    ranks = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return order[ranks < (count if isinstance(count, int) else count[groups[order]])]

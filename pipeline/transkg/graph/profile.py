@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from transkg.graph.graph import HEAD, SPLITS, TAIL, Graph, among, unique
+from transkg.graph.graph import HEAD, SPLITS, TAIL, Graph, unique
 from transkg.graph.statistics import overlaps
 from transkg.graph.types import clashes, stated_types
 
@@ -29,7 +29,7 @@ def profile(graph: Graph, labelled: set[str]) -> dict[str, Any]:
             "test": false["test"],
         },
         "repeated_in_train": len(graph.train) - len(unique(graph.keys(graph.train))),
-        "test_in_train": int(among(graph.keys(test), unique(graph.keys(graph.train))).sum()),
+        "test_in_train": int(graph.within(test, graph.train).sum()),
         "test_unseen": int(graph.unseen(test).sum()),
         "linked_share": _share(graph.linked(test)),
         "type_coverage": {

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from transkg.graph.graph import Graph, among, unique
+from transkg.graph.graph import Graph, among, best_of_each, unique
 from transkg.graph.paths import Links, Questions, Routes
 from transkg.graph.statistics import overlaps
 
@@ -49,13 +49,6 @@ def _affordable_length(links: Links) -> int:
     """Long paths add most to a sparse graph, and there they also cost least."""
     degree = len(links.edges) / np.count_nonzero(links.degrees)
     return max(length for length in range(2, 6) if length == 2 or degree**length <= 2000)
-
-
-def best_of_each(groups: np.ndarray, merits: np.ndarray, count: int | np.ndarray) -> np.ndarray:
-    """The places of each group's `count` best members, by group and then best first."""
-    order = np.lexsort((-merits, groups))
-    ranks = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return order[ranks < (count if isinstance(count, int) else count[groups[order]])]
 
 
 def _sample(groups: np.ndarray, total: int, random: np.random.Generator) -> np.ndarray:
@@ -113,7 +106,9 @@ def _arrivals(
     table, columns = table[there], np.searchsorted(places, ends[there])
     rows = np.zeros(len(table), np.int64)
     for steps in table.T:  # np.unique(axis=0) is ten times slower
-        _, first, rows = np.unique(rows * (steps.max(initial=0) + 1) + steps, True, True)
+        _, first, rows = np.unique(
+            rows * (steps.max(initial=0) + 1) + steps, return_index=True, return_inverse=True
+        )
     arrived = sparse.csr_array(
         (np.ones(len(rows), bool), (rows, columns)), (len(first), len(places))
     )

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from transkg.graph.graph import Graph
-from transkg.graph.split import first_turns
 from transkg.settings.data import SampleSettings
 
 PEELED_PER_ROUND = 0.15
@@ -45,3 +44,12 @@ def _restricted(graph: Graph, facts: np.ndarray) -> Graph:
         slots=graph.slots[relations],
         entity_types=np.c_[np.searchsorted(entities, stated[:, 0]), stated[:, 1]],
     )
+
+
+def first_turns(graph: Graph, facts: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """The turn at which each entity and each relation of the facts first appears."""
+    never = np.iinfo(turns.dtype).max
+    first = np.full(len(graph.entities) + len(graph.relations), never)
+    for ids in (facts[:, 0], facts[:, 2], facts[:, 1] + len(graph.entities)):
+        np.minimum.at(first, ids, turns)
+    return first[first != never]

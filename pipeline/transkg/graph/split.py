@@ -6,13 +6,16 @@ import numpy as np
 
 from transkg.errors import InputError
 from transkg.graph.graph import Graph, among, unique
-from transkg.settings.data import SplitSettings
+from transkg.graph.sample import dense_sample, first_turns
+from transkg.settings.data import SampleSettings, SplitSettings
 
 ATTEMPTS = 200  # at drawing a false fact
 
 
-def split(graph: Graph, settings: SplitSettings) -> Graph:
+def split(graph: Graph, settings: SplitSettings, sample: SampleSettings | None = None) -> Graph:
     """Split the graph unless it came split, and see that valid and test have false facts."""
+    if sample:
+        graph = dense_sample(graph, sample)
     random = np.random.default_rng(settings.seed)
     if "all" in graph.parts:
         total = len(graph.parts["all"])
@@ -58,15 +61,6 @@ def hold_out(
     if sum(sizes.values()) > leaving.sum() or not all(map(len, parts.values())):
         raise TooSparse(len(facts), int(leaving.sum()), sum(sizes.values()), group_pairs)
     return replace(graph, parts={"train": facts[stays], **parts})
-
-
-def first_turns(graph: Graph, facts: np.ndarray, turns: np.ndarray) -> np.ndarray:
-    """The turn at which each entity and each relation of the facts first appears."""
-    never = np.iinfo(turns.dtype).max
-    first = np.full(len(graph.entities) + len(graph.relations), never)
-    for ids in (facts[:, 0], facts[:, 2], facts[:, 1] + len(graph.entities)):
-        np.minimum.at(first, ids, turns)
-    return first[first != never]
 
 
 def with_false_facts(graph: Graph, random: np.random.Generator) -> Graph:

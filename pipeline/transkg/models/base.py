@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -78,7 +79,14 @@ class Model(ABC):
         return {}
 
     def facts(self, part: str) -> Tensor:
-        return torch.from_numpy(self.graph.parts[part]).long().to(self.device)
+        return self.ids(self.graph.parts[part])
+
+    def ids(self, facts: np.ndarray) -> Tensor:
+        return torch.from_numpy(facts).long().to(self.device)
+
+    def question_keys(self, facts: Tensor, side: int) -> Tensor:
+        """In order of relation and anchor, and equal for facts that ask the same."""
+        return facts[:, 1] * len(self.graph.entities) + facts[:, 2 - 2 * side]
 
     @cached_property
     def train_index(self) -> FactIndex:

@@ -10,7 +10,7 @@ from torch import Tensor
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.algebra import cubes, into_ball, products, random_directions
 from transkg.models.base import Model, Rows, Scan, Weights
-from transkg.models.scans import EuclideanScan, GridScan, ProductScan
+from transkg.models.scans import GridScan, ProductScan
 
 Limits = dict[str, Callable[[Tensor], Tensor]]
 
@@ -87,11 +87,6 @@ class Embedding(Model):
     def factorised(self) -> bool:
         return False
 
-    @property
-    def euclidean(self) -> bool:
-        """Whether `compare` is the plain L2 distance."""
-        return False
-
     def features(self, entities: Tensor) -> Tensor:
         raise NotImplementedError
 
@@ -150,6 +145,4 @@ class Embedding(Model):
         return distances
 
     def scanner(self, questions: int) -> Scan:
-        if self.factorised:
-            return ProductScan(self, questions)
-        return EuclideanScan(self) if self.euclidean else GridScan(self, questions)
+        return (ProductScan if self.factorised else GridScan)(self, questions)

@@ -29,9 +29,8 @@ def multiply(x: Tensor, real: Tensor, imag: Tensor) -> tuple[Tensor, Tensor]:
     x_real, x_imag = x.chunk(2, -1)
     paired = _paired(real)
     cross = paired * imag
-    return real * x_real - cross * x_imag, cross * x_real + (
-        paired * real + (imag - cross)
-    ) * x_imag
+    second = paired * real + (imag - cross)  # the Nyquist term has a multiplier of its own
+    return real * x_real - cross * x_imag, cross * x_real + second * x_imag
 
 
 def conjugate(x: Tensor) -> Tensor:

@@ -20,7 +20,7 @@ from transkg.models.translation import Translation
 
 class KREAR(Translation):
     grouped = True
-    factorised = euclidean = False  # the bonus comes off the distance, not off its square
+    factorised = False  # the bonus comes off the distance, not off its square
 
     def initial_weights(self) -> Weights:
         chosen = torch.from_numpy(attributes(self.graph, self.settings.attribute_values))

@@ -15,7 +15,7 @@ class Popularity(Model):
     @cached_property
     def _counts(self) -> tuple[Tensor, Tensor]:
         """Sorted keys of (relation, side, entity), then a sentinel, and how often each occurs."""
-        facts = torch.from_numpy(self.graph.distinct(self.graph.train)).long().to(self.device)
+        facts = self.ids(self.graph.distinct(self.graph.train))
         keys = [self._key(facts[:, 1], side, facts[:, 2 * side]) for side in (HEAD, TAIL)]
         sentinel = facts.new_tensor([torch.iinfo(torch.int64).max])
         return torch.cat([*keys, sentinel]).unique(return_counts=True)

@@ -14,12 +14,10 @@ from transkg.graph.types import slot_chains
 from transkg.models.algebra import transform
 from transkg.models.base import Rows, Weights
 from transkg.models.embedding import Place
-from transkg.models.translation import Translation
+from transkg.models.translation import MatrixTranslation
 
 
-class TKRL(Translation):
-    grouped, factorised = True, False
-
+class TKRL(MatrixTranslation):
     def initial_weights(self) -> Weights:
         settings = self.settings
         chains = torch.from_numpy(slot_chains(self.graph, settings.levels)).repeat(

@@ -7,8 +7,9 @@ from torch import Tensor
 
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.algebra import cubes, dot, length
-from transkg.models.base import Rows
+from transkg.models.base import Rows, Scan
 from transkg.models.embedding import Embedding
+from transkg.models.scans import GridScan, ProjectionScan
 
 
 class Translation(Embedding):
@@ -45,10 +46,6 @@ class Translation(Embedding):
     def factorised(self) -> bool:
         return self.settings.norm == 2
 
-    @property
-    def euclidean(self) -> bool:
-        return self.settings.norm == 2
-
     def pull_back(self, point: Tensor, relation: Rows, side: int) -> Tensor:
         """Pᵀq. Unless a member says otherwise, P is symmetric."""
         return self.project(point, relation, side)
@@ -69,3 +66,19 @@ class Translation(Embedding):
         pulled = self.pull_back(point, relation, side)
         weights = self.square_weights(point, relation, side)
         return torch.cat([-2 * pulled, weights, dot(point, point)], -1)
+
+
+class MatrixTranslation(Translation):
+    """Members whose P is a full matrix. ‖Pe‖² has no short factors, so their scan adds it."""
+
+    grouped, factorised = True, False
+
+    def pull_back(self, point: Tensor, relation: Rows, side: int) -> Tensor:
+        origin = point.new_zeros(len(point), self.settings.dim)
+        return torch.func.vjp(lambda e: self.project(e, relation, side), origin)[1](point)[0]
+
+    def square_weights(self, point: Tensor, relation: Rows, side: int) -> Tensor:
+        return torch.zeros_like(point[..., :1])
+
+    def scanner(self, questions: int) -> Scan:
+        return (ProjectionScan if self.settings.norm == 2 else GridScan)(self, questions)

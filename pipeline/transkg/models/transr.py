@@ -4,12 +4,12 @@ from torch import Tensor
 
 from transkg.models.algebra import identities, random_directions, transform
 from transkg.models.base import Rows, Weights
-from transkg.models.translation import Translation
+from transkg.models.translation import MatrixTranslation
 
 
-class TransR(Translation):
+class TransR(MatrixTranslation):
     relation_tables = ("shift", "matrix")
-    same_at_both_ends, grouped, factorised = True, True, False
+    same_at_both_ends = True
 
     def initial_weights(self) -> Weights:
         dim, relation_dim = self.settings.dim, self.settings.relation_dim or self.settings.dim

@@ -17,7 +17,7 @@ UNIT = ("normal", "direction")
 class TransRFT(Translation):
     relation_tables = ("shift", *UNIT)
     same_at_both_ends = True
-    factorised = euclidean = False  # the clamp is not linear in the candidate
+    factorised = False  # the clamp is not linear in the candidate
 
     def limits(self) -> Limits:
         return dict.fromkeys(UNIT, onto_sphere)

@@ -19,6 +19,7 @@ FILES = {
     ".dvc/config": "dvc.ini",
     ".dvc/.gitignore": "dvc.ignore",
     ".gitignore": "git.ignore",
+    ".gitattributes": "git.attributes",
     ".dvcignore": "outputs.ignore",
 }
 OUTPUTS = (".git", ".dvc", "dvc.lock", "data", "models", "metrics", "reports")
@@ -26,8 +27,8 @@ OUTPUTS = (".git", ".dvc", "dvc.lock", "data", "models", "metrics", "reports")
 
 def create(folder: Path, name: str, inputs: dict[str, list[Path]]) -> None:
     """`inputs` are the keys of a `sources` entry. With none, the project is on `geo`."""
-    for taken in (folder / each for each in (*FILES, *OUTPUTS) if (folder / each).exists()):
-        raise InputError(f"{taken} already exists; name a new folder")
+    if taken := [folder / name for name in (*FILES, *OUTPUTS) if (folder / name).exists()]:
+        raise InputError(f"{taken[0]} already exists; name a new folder")
     yaml = YAML()
     yaml.width = 1000
     params = yaml.load(HERE / "params.yaml")

@@ -7,7 +7,7 @@ so those of train and those held out are each compared with their own kind.
 import numpy as np
 import pandas as pd
 
-from transkg.graph.graph import HEAD, TAIL, among, unique
+from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.statistics import single_valued
 from transkg.graph.types import clashes
 from transkg.query.judge import Judge
@@ -22,7 +22,7 @@ def audit(judge: Judge, k: int) -> pd.DataFrame:
     facts = graph.distinct(graph.known).astype(np.int64)
     scores, logits = judge.scored(facts)
     relations = pd.Series(facts[:, 1])
-    trained = among(graph.keys(facts), unique(graph.keys(graph.train)))
+    trained = graph.within(facts, graph.train)
     lowness = _lowness(relations, scores, trained)
 
     clashing, single = clashes(graph, facts), single_valued(graph)

@@ -13,9 +13,8 @@ from scipy import sparse
 from transkg.errors import InputError
 from transkg.evaluation.candidates import Search
 from transkg.evaluation.ranking import blocks
-from transkg.graph.graph import HEAD, TAIL, among, unique
+from transkg.graph.graph import HEAD, TAIL, among, best_of_each, unique
 from transkg.graph.paths import Links
-from transkg.graph.rules import best_of_each
 from transkg.graph.statistics import single_valued
 from transkg.progress import bar
 from transkg.query.frames import FACT_COLUMNS
@@ -44,7 +43,7 @@ def discover(judge: Judge, k: int, known: str, per_relation: int | None) -> pd.D
 
     # Test's facts are in the pool too, unmarked: even a certain fact is valid's only so often.
     share = len(graph.parts["valid"]) / (len(graph.known) - len(graph.train))
-    truth = among(graph.keys(facts), unique(graph.keys(graph.parts["valid"])))
+    truth = graph.within(facts, graph.parts["valid"])
     relations, cases, marks = map(torch.from_numpy, (facts[:, 1], signs, truth))
     weights = fit_chances(relations, len(graph.relations), cases, marks, torch.ones(()), 3, share)
     logits = (weights.numpy()[facts[:, 1]] * signs).sum(1)
@@ -75,7 +74,7 @@ def _pool(judge: Judge) -> pd.DataFrame:
             questions = np.c_[anchors, steps % links.relations, anchors][own]
             odds = pd.Series(np.log(openness[own]), links.question_keys(questions, side))
             found = [questions[:0]]
-            for block in blocks(judge.model, judge.tensor(questions), side):
+            for block in blocks(judge.model, judge.model.ids(questions), side):
                 found.append(judge.answers(block, "train", ANSWERS, search))
                 progress.update(len(block.facts))
             facts = np.concatenate(found)

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from scipy.special import expit
-from torch import Tensor
 
 from transkg.errors import InputError
 from transkg.evaluation.calibration import Calibration
@@ -17,6 +15,7 @@ from transkg.graph.graph import HEAD, TAIL
 from transkg.models.adjustments import adjustment_of
 from transkg.models.base import Model
 from transkg.models.index import FactIndex
+from transkg.query.frames import FACT_COLUMNS
 
 USUAL_LOOPS = 0.01  # the share of a relation's facts that must be self-loops for one to be offered
 
@@ -46,17 +45,12 @@ class Judge:
         )
         return (loops > 1) & (loops >= USUAL_LOOPS * sizes)
 
-    def tensor(self, facts: np.ndarray) -> Tensor:
-        return torch.from_numpy(facts).long().to(self.model.device)
-
     def known_facts(self, which: str) -> np.ndarray:
-        if which not in ("all", "train", "none"):
+        if which == "all":
+            return self.graph.known
+        if which not in ("train", "none"):
             raise InputError(f"known must be all, train or none, got {which!r}")
-        return (
-            self.graph.known
-            if which == "all"
-            else self.graph.train[: 0 if which == "none" else None]
-        )
+        return self.graph.train if which == "train" else self.graph.train[:0]
 
     def known(self, which: str) -> FactIndex:
         if which == "train":
@@ -66,7 +60,7 @@ class Judge:
         return self._known[which]
 
     def holds(self, facts: np.ndarray, which: str) -> np.ndarray:
-        return self.known(which).holds(*self.tensor(facts).T.contiguous()).cpu().numpy()
+        return self.known(which).holds(*self.model.ids(facts).T.contiguous()).cpu().numpy()
 
     def sensible(self, facts: np.ndarray) -> np.ndarray:
         return (facts[:, 0] != facts[:, 2]) | self.allows_loops[facts[:, 1]]
@@ -91,13 +85,8 @@ class Judge:
         self, facts: np.ndarray, scores: np.ndarray, logits: np.ndarray, **more: Any
     ) -> pd.DataFrame:
         """Facts by label. A model that had no valid facts has no probabilities."""
-        labels = self.graph.entities, self.graph.relations, self.graph.entities
-        columns = {
-            name: pd.array(list(map(names.__getitem__, ids)), dtype=object)
-            for name, names, ids in zip(
-                ("head", "relation", "tail"), labels, facts.T.tolist(), strict=True
-            )
-        }
+        named = zip(FACT_COLUMNS, self.graph.labels(facts), strict=True)
+        columns = {name: pd.array(labels, dtype=object) for name, labels in named}
         chances = expit(logits) if len(self.graph.parts["valid"]) else np.full(len(facts), np.nan)
         return pd.DataFrame({**columns, "score": scores, "probability": chances, **more})
 
@@ -105,8 +94,10 @@ class Judge:
         """For each fact, the facts of train on the best path that speaks for it, by label."""
         found: list[list[tuple[str, str, str]]] = [[] for _ in facts]
         entities, relations = self.graph.entities, self.graph.relations
-        for side in (HEAD, TAIL) if self.adjustment else ():
+        if not self.adjustment:
+            return pd.Series(found, dtype=object)
+        for side in (HEAD, TAIL):
             (rows,) = np.nonzero(self.calibration.narrow_sides[facts[:, 1]] == side)
-            for row, path in self.adjustment.best_paths(facts[rows], side).items():  # type: ignore[union-attr]
+            for row, path in self.adjustment.best_paths(facts[rows], side).items():
                 found[rows[row]] = [(entities[h], relations[r], entities[t]) for h, r, t in path]
         return pd.Series(found, dtype=object)

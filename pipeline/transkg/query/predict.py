@@ -20,7 +20,7 @@ def predict(judge: Judge, fact: list[int | None], k: int, known: str) -> pd.Data
         scores, logits = calibration.scores(facts), calibration.relation_logits(facts)
     else:
         side = HEAD if fact[0] is None else TAIL
-        (block,) = blocks(judge.model, judge.tensor(question), side)
+        (block,) = blocks(judge.model, judge.model.ids(question), side)
         facts = judge.answers(block, known, k + SPARE, judge.search)
         scores = calibration.scores(facts, side)
         logits = calibration.logits(facts, side, scores)

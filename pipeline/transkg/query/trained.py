@@ -48,7 +48,7 @@ class TrainedModel:
         """
         if side is not None and side not in SIDES:
             raise InputError(f"side must be 'head' or 'tail', got {side!r}")
-        facts = self._judge.tensor(self._facts(frame))
+        facts = self.model.ids(self._facts(frame))
         return 0 - fact_distances(self.model, self._judge.adjustment, facts, SIDES.get(side or ""))
 
     def assess(self, frame: pd.DataFrame) -> pd.DataFrame:

@@ -25,7 +25,9 @@ class Results:
 
     def tables(self) -> dict[str, Table]:
         tables = {
-            "Link prediction on test, filtered": results_table(self.metrics),
+            "Link prediction on test, filtered, with ties at their mean rank": results_table(
+                self.metrics
+            ),
             "Mean and standard deviation over seeds": seeds_table(self.metrics),
             "Hits@10 by category": category_table(self.metrics),
             "MRR by relation, for the commonest in test": relation_table(self.glimpses),

@@ -85,7 +85,7 @@ def check_layer(values: Any, where: str, model: str | None = None) -> Values:
     fields = RunSettings.model_fields
     RunSettings.parse({k: v for k, v in values.items() if v != "auto" or k not in fields}, where)
     foreign = OWN_SETTINGS - {"slot_types", *entry(model).own} if model else set()
-    for key in sorted(values.keys() & foreign):
+    if key := min(values.keys() & foreign, default=None):
         readers = ", ".join(name for name, each in MODELS.items() if key in each.own)
         raise InputError(
             f"{where and f'{where}.'}{key}: not a setting of {model}, only of {readers}"
@@ -151,7 +151,7 @@ def in_use(settings: RunSettings) -> Values:
     """The settings that the run reads, and so the only ones whose change can re-run it."""
     model, recipe = MODELS[settings.model], settings.recipe
     if model.score == "count":
-        return settings.model_dump(include={"model", *EVIDENCE * settings.evidence})
+        return settings.model_dump(include={"model", "device", *EVIDENCE * settings.evidence})
     sampled, sgd = recipe != "softmax", settings.optimiser == "sgd"
     typed, by_size = sampled and settings.typed, settings.sampler == "typed_by_size"
     read = {key: key in model.own for key in OWN_SETTINGS} | {

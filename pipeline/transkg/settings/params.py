@@ -162,7 +162,7 @@ def _over(earlier: dict[str, Values], section: Any, where: str) -> dict[str, Val
 
 
 def _layer(values: Any, where: str, model: str | None = None) -> Values:
-    for key in TOP_LEVEL_ONLY & mapping(values, where).keys():
+    if key := min(TOP_LEVEL_ONLY & mapping(values, where).keys(), default=None):
         raise InputError(f"{where}.{key}: set `{key}` at the top level, and nowhere else")
     return check_layer(values, where, model)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from transkg.errors import InputError
+from transkg.graph.graph import SPLITS
 from transkg.sources.builder import GraphBuilder
 from transkg.sources.files import read_lines
 
@@ -13,7 +14,7 @@ Names = dict[str, str]  # by id
 def read_openke(folder: Path, builder: GraphBuilder) -> None:
     """OpenKE's rows are head, tail, relation, in that order."""
     entities, relations = (read_names(folder / f"{name}2id.txt") for name in ("entity", "relation"))
-    for part in ("train", "valid", "test"):
+    for part in SPLITS:
         heads, tails, middles = read_ids(folder / f"{part}2id.txt", entities, entities, relations)
         builder.add_facts(part, heads, middles, tails)
 

@@ -21,7 +21,4 @@ def read_listed(path: Path, true_only: bool) -> tuple[list[list[str]], Sequence[
     read_own(SourceSettings(triples=[str(path)]), builder := GraphBuilder())
     if "all" not in (graph := builder.build()).parts or not len(graph.parts["all"]):
         raise InputError(f"{path}: holds no fact between two entities")
-    labels = graph.entities, graph.relations, graph.entities
-    return [
-        [names[n] for n in ids] for names, ids in zip(labels, graph.parts["all"].T, strict=True)
-    ], ()
+    return graph.labels(graph.parts["all"]), ()

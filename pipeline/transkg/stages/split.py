@@ -4,7 +4,6 @@ from transkg.errors import InputError
 from transkg.graph.export import write_tables
 from transkg.graph.graph import SPLITS, Graph
 from transkg.graph.profile import profile
-from transkg.graph.sample import dense_sample
 from transkg.graph.split import split
 from transkg.settings.data import SampleSettings, SplitSettings
 from transkg.stages import layout
@@ -16,14 +15,13 @@ def run(dataset: str) -> None:
     notes = layout.read_json(layout.extract_folder(dataset) / "notes.json")
     graph = Graph.load(layout.extract_folder(dataset))
     labelled = {name for name in SPLITS if f"{name}_false" in graph.parts}
+    if sample := settings["sample"] and SampleSettings.parse(settings["sample"]):
+        notes["sampled_from"] = {
+            "triples": len(graph.parts["all"]),
+            "entities": len(graph.entities),
+        }
     try:
-        if settings["sample"]:
-            notes["sampled_from"] = {
-                "triples": len(graph.parts["all"]),
-                "entities": len(graph.entities),
-            }
-            graph = dense_sample(graph, SampleSettings.parse(settings["sample"]))
-        graph = split(graph, SplitSettings.parse(settings["split"]))
+        graph = split(graph, SplitSettings.parse(settings["split"]), sample)
     except InputError as error:
         raise InputError(f"{dataset}: {error}") from None
 

@@ -13,7 +13,6 @@ from filelock import FileLock, Timeout
 from transkg.devices import pick_device
 from transkg.errors import InputError
 from transkg.graph.graph import Graph
-from transkg.graph.sample import dense_sample
 from transkg.graph.split import split
 from transkg.settings.catalogue import run_settings
 from transkg.settings.params import Params, read_params
@@ -92,9 +91,7 @@ def _training_data(params: Params, dataset: str) -> Graph:
     """Made anew, since what `data/` holds may be stale. Workers get neither test nor any label."""
     with TemporaryDirectory() as scratch:
         graph, _ = read_dataset(dataset, params.sources.get(dataset), Path(scratch))
-    if sample := params.samples.get(dataset):
-        graph = dense_sample(graph, sample)
-    graph = split(graph, params.split)
+    graph = split(graph, params.split, params.samples.get(dataset))
     parts = {name: graph.parts[name] for name in ("train", "valid", "valid_false")}
     blank = [""] * len(graph.entities), [""] * len(graph.relations), [""] * len(graph.types)
     return replace(graph, parts=parts, entities=blank[0], relations=blank[1], types=blank[2])

@@ -85,7 +85,7 @@ class Space:
                 read |= in_use(run_settings(base | self.fixed | point)).keys()
         if not read:
             run_settings(base | self.fixed | point)  # which says why
-        for key in sorted(self.axes.keys() - read):
+        if key := min(self.axes.keys() - read, default=None):
             raise InputError(f"{key}: this run of {base['model']} does not read it")
 
 

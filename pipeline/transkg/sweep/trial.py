@@ -50,7 +50,8 @@ def run_trial(graph: Graph, base: Values, point: Values, rivals: list[Curve]) ->
         if (adjustment := adjustment_of(model)) or not trial.curve:
             (trial.valid,) = Validator(model, final=True).scores([adjustment])
         else:  # the weights are those of the best check, or without `patience` of the last
-            trial.valid = max(v for _, v in trial.curve[0 if model.settings.patience else -1 :])
+            checks = [valid for _, valid in trial.curve]
+            trial.valid = max(checks) if model.settings.patience else checks[-1]
     except optuna.TrialPruned:
         trial.state, trial.valid = "pruned", max(valid for _, valid in trial.curve)
     except (InputError, torch.OutOfMemoryError) as error:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from transkg.models.index import spelt_out
 from transkg.training.dice import Dice
 
 GROUP = 32  # facts that share one gathered matrix
@@ -28,13 +29,9 @@ class Dealer:
         if grouped:
             counts = torch.bincount(facts[:, 1])
             padded = (counts + width - 1) // width * width
-            owners = torch.repeat_interleave(padded)
-            offsets = (
-                torch.arange(len(owners), device=facts.device) - (padded.cumsum(0) - padded)[owners]
-            )
-            self.places = ((counts.cumsum(0) - counts)[owners] + offsets % counts[owners]).view(
-                -1, width
-            )
+            owners, offsets = spelt_out(torch.zeros_like(padded), padded)
+            places = (counts.cumsum(0) - counts)[owners] + offsets % counts[owners]
+            self.places = places.view(-1, width)
             self.real = (offsets < counts[owners]).view(-1, width)
             self.units, size = len(self.places), batch_size // width
         self.size = min(size, self.units)

@@ -1,10 +1,10 @@
-"""Fits a model's probabilities, on the part of valid that nothing else was fitted on."""
+"""Fits a model's probabilities, on the part of valid that no evidence was fitted on."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.evaluation.calibration import Calibration, affordable
+from transkg.evaluation.calibration import RELATION_SIGNS, SIGNS, Calibration, affordable
 from transkg.evaluation.candidates import Search, filled, spread
 from transkg.evaluation.holdout import measuring_part
 from transkg.graph.graph import HEAD, TAIL
@@ -34,8 +34,8 @@ def calibrate(model: Model) -> None:
         store("calibration", _for_entities(calibration, facts, known, unit))
         store("relation_calibration", _for_relations(calibration, facts[:RELATION_FACTS], known))
     else:
-        store("calibration", torch.eye(1, 6).repeat(2 * len(graph.relations), 1))
-        store("relation_calibration", torch.ones(len(graph.relations), 4))
+        store("calibration", torch.eye(1, SIGNS).repeat(2 * len(graph.relations), 1))
+        store("relation_calibration", torch.ones(len(graph.relations), RELATION_SIGNS))
 
 
 def _for_entities(calibration: Calibration, facts: Tensor, known: FactIndex, unit: float) -> Tensor:

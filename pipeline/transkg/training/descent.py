@@ -49,16 +49,21 @@ class Descent:
             self._resume(checkpoint)
         with bar(settings.model, settings.epochs, " epochs", len(self.history)) as progress:
             while len(self.history) < settings.epochs and self.stalls < max(1, settings.patience):
-                epoch = self._epoch(len(self.history) + 1)
-                self.history.append(epoch)
+                number = len(self.history) + 1
+                try:
+                    self.history.append(epoch := self._epoch(number))
+                    if watch and self._is_checked(number):
+                        watch(self.model, epoch)
+                    if epoch.valid is not None:
+                        progress.set_postfix({"valid": epoch.valid}, refresh=False)
+                        self._respond(epoch.valid)
+                    if checkpoint:
+                        checkpoint.offer(self._snapshot)
+                except NotFinite:
+                    raise InputError(
+                        f"{settings.model} diverged in epoch {number}; lower `lr` ({settings.lr})"
+                    ) from None
                 progress.update()
-                if watch and self._is_checked(epoch.epoch):
-                    watch(self.model, epoch)
-                if epoch.valid is not None:
-                    progress.set_postfix({f"valid {settings.stop_on}": epoch.valid}, refresh=False)
-                    self._respond(epoch.valid)
-                if checkpoint:
-                    checkpoint.offer(self._snapshot)
         self.model.weights |= self.best_weights
         return self.history
 
@@ -66,22 +71,19 @@ class Descent:
         return number % self.settings.check_every == 0 or number == self.settings.epochs
 
     def _epoch(self, number: int) -> Epoch:
-        settings, loss, valid = self.settings, self.recipe.epoch(number - 1), None
-        try:
-            if not loss < DIVERGED + 2 * settings.margin:
-                raise NotFinite
-            if self._is_checked(number):
-                if not all(
-                    t.float().norm().square().isfinite() for t in self.model.weights.values()
-                ):
-                    raise NotFinite
-                if self.validator:
-                    (valid,) = self.validator.scores([Neighbourhood.in_loss(self.model)])
-        except NotFinite:
-            raise InputError(
-                f"{settings.model} diverged in epoch {number}; lower `lr` ({settings.lr})"
-            ) from None
+        loss, valid = self.recipe.epoch(number - 1), None
+        if not loss < DIVERGED + 2 * self.settings.margin:
+            raise NotFinite
+        if self._is_checked(number):
+            self._check_weights()
+            if self.validator:
+                (valid,) = self.validator.scores([Neighbourhood.in_loss(self.model)])
         return Epoch(number, loss, self.lr, valid)
+
+    def _check_weights(self) -> None:
+        """They must be finite, and small enough for distances to be."""
+        if not all(table.norm().square().isfinite() for table in self.model.learnt.values()):
+            raise NotFinite
 
     def _respond(self, valid: float) -> None:
         self.stalls = 0 if valid > self.best + self.settings.min_gain else self.stalls + 1
@@ -94,6 +96,7 @@ class Descent:
             self.recipe.lr.fill_(self.lr)
 
     def _snapshot(self) -> Snapshot:
+        self._check_weights()  # so that the last good checkpoint stays
         tables = self.recipe.state() | {"best": self.best_weights}
         return Snapshot(tables, [self.history, self.lr, self.best, self.stalls])
 

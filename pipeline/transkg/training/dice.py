@@ -1,4 +1,4 @@
-"""The one source of randomness in training."""
+"""The one source of randomness in the epochs, so that a checkpoint can hold its state."""
 
 import torch
 from torch import Tensor

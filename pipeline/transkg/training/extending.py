@@ -35,9 +35,7 @@ def extended(model: Model, labels: list[str], facts: np.ndarray) -> Model:
 
 def _settle(model: Embedding, facts: np.ndarray, first: int) -> None:
     recipe = RECIPES[model.settings.recipe](model)
-    repeated = (
-        torch.from_numpy(facts).long().to(model.device).repeat(PASSES[model.settings.recipe], 1)
-    )
+    repeated = model.ids(facts).repeat(PASSES[model.settings.recipe], 1)
     size = min(len(facts), recipe.dealer.facts_per_batch)
     recipe.dealer = Dealer(repeated, size, model.grouped, recipe.dice)
 

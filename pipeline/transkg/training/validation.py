@@ -20,9 +20,8 @@ class Validator:
 
     def __init__(self, model: Model, final: bool = False) -> None:
         self.model, settings, valid = model, model.settings, model.graph.parts["valid"]
-        self.facts = (measuring_part(model) if final else shuffled(model, "valid"))[
-            : settings.check_facts
-        ]
+        facts = measuring_part(model) if final else shuffled(model, "valid")
+        self.facts = facts[: settings.check_facts]
         # A run usually stops after about half its epochs.
         self.times = 1 if final else max(1, settings.epochs // settings.check_every // 2)
         # Evidence will tell an anchor from its answers, so the vectors need not.

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.graph.graph import unique
+from transkg.graph.graph import best_of_each, unique
 from transkg.graph.paths import Questions, Routes, runs
-from transkg.graph.rules import Rules, best_of_each
+from transkg.graph.rules import Rules
 from transkg.models.base import Estimates, Model
 
 TELLING = 0.05  # the least confidence of a rule that is shown as support
@@ -116,8 +116,7 @@ def adjusted_distances(
     distances = model.distances(facts, side)
     if adjustment is None or not len(facts):
         return distances
-    questions = facts[:, 1] * len(model.graph.entities) + facts[:, 2 - 2 * side]
-    ordered, order = questions.sort()
+    ordered, order = model.question_keys(facts, side).sort()
     ends = ordered.unique_consecutive(return_counts=True)[1].cumsum(0)
     shares = order.tensor_split(ends[AT_ONCE - 1 : -1 : AT_ONCE].tolist())
 

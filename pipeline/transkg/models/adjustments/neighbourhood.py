@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.graph.graph import Graph
+from transkg.graph.graph import Graph, best_of_each
 from transkg.graph.paths import Questions
-from transkg.graph.rules import Rules, best_of_each
+from transkg.graph.rules import Rules
 from transkg.graph.statistics import overlaps
 from transkg.models.adjustments.base import Adjustment
 from transkg.models.base import Model, Weights
