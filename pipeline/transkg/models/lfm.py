@@ -30,6 +30,11 @@ class LFM(Bilinear):
         sparse = partial(into_l1_ball, radius=self.settings.mixture_limit * self.settings.factors)
         return dict.fromkeys(self.common_tables, into_ball) | {"mixture": sparse}
 
+    def rate(self, table: str) -> Tensor | float:
+        # A weight's gradient is only about 1 / dim, and at the plain rate the relations stay alike.
+        # At dim / 2, a wide margin diverges.
+        return self.settings.dim / 5 if table == "mixture" else super().rate(table)
+
     def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
         latent = transform(relation[self.common_tables[side]], entity)
         return latent * relation["mixture"] if side == HEAD else latent
