@@ -19,6 +19,7 @@ from transkg.evaluation.ranking import rank
 from transkg.graph.split import with_false_facts
 from transkg.models.adjustments import adjustment_of
 from transkg.models.index import FactIndex
+from transkg.query.frames import FACT_COLUMNS
 from transkg.query.trained import TrainedModel
 from transkg.training.calibrating import calibrate
 from transkg.training.extending import extended
@@ -26,9 +27,7 @@ from transkg.training.loop import train
 
 
 def labelled(graph, facts):
-    entities, relations = np.array(graph.entities, object), np.array(graph.relations, object)
-    columns = entities[facts[:, 0]], relations[facts[:, 1]], entities[facts[:, 2]]
-    return pd.DataFrame(dict(zip(("head", "relation", "tail"), columns, strict=True)))
+    return pd.DataFrame(dict(zip(FACT_COLUMNS, graph.labels(facts), strict=True)))
 
 
 def share_among(found, graph, facts):

@@ -1,6 +1,5 @@
 """docs/papers.md: the text of page.md, with tables made from the experiments' results."""
 
-import json
 import math
 import tomllib
 from functools import partial, reduce
@@ -8,7 +7,7 @@ from functools import partial, reduce
 import pandas as pd
 
 from experiments import tuning
-from experiments.running import HERE, NAMES, listed, projects
+from experiments.running import HERE, NAMES, listed, projects, stored
 from transkg.graph.statistics import CATEGORIES
 from transkg.report.tables import markdown
 from transkg.writing import whole, write_text
@@ -24,10 +23,6 @@ HEADLINE = {"MR": "filtered.mr", "MRR": "filtered.mrr", "Hits@10": "filtered.hit
 HEADLINE |= {"Unlinked MRR": "unlinked.mrr", "Valid MRR": "valid.mrr"}
 MEASURED = [name for name in NAMES if name != "tuning"]
 NOT_RUN = "not run"
-
-
-def stored(path):
-    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def metrics(experiments, dataset, run):

@@ -19,6 +19,10 @@ NAMES = sorted(path.parent.name for path in HERE.glob("*/params.yaml"))
 RHOS = [step / 10 for step in range(10)]
 
 
+def stored(path):
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
 def projects(name):
     """Folders and their params. `rho` is set only at the top level, so each value has a folder."""
     params = read_yaml(HERE / name / "params.yaml")
@@ -34,7 +38,7 @@ def listed(params):
 
 
 def chosen(names, wanted):
-    for unknown in sorted(set(wanted) - set(names)):
+    if unknown := min(set(wanted) - set(names), default=None):
         sys.exit(f"No run is called {unknown}. There are: {', '.join(names)}")
     return wanted or names
 
@@ -72,7 +76,7 @@ def reproduce(folder, dataset, run, device):
         # Apart from the metrics, which hold nothing that differs between machines.
         record = {"hardware": machine(device), "seconds": None if resumed else round(seconds)}
         path = folder / "timings.json"
-        timings = json.loads(path.read_bytes()) if path.exists() else {}
+        timings = stored(path)
         with whole(path) as draft:
             write_json(draft, dict(sorted((timings | {f"{dataset}-{run}": record}).items())))
     repro(f"evaluate@{dataset}-{run}")

@@ -36,13 +36,12 @@ def _facts_in(path: Path, true_only: bool) -> Iterator["pd.DataFrame"]:
     """A fault in one of them is reported with its file and line."""
     import pandas as pd
 
+    from transkg.query.frames import FACT_COLUMNS
     from transkg.sources.listed import read_listed
 
     columns, lines = read_listed(path, true_only)
     try:
-        yield pd.DataFrame(
-            dict(zip(("head", "relation", "tail"), columns, strict=True)), dtype=object
-        )
+        yield pd.DataFrame(dict(zip(FACT_COLUMNS, columns, strict=True)), dtype=object)
     except RowError as error:
         raise InputError(
             f"{path}{f':{lines[error.row]}' if lines else ''}: {error.cause}"

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from transkg.errors import InputError
 from transkg.settings.params import resolve
+from transkg.writing import write_text
 
 HERE = Path(__file__).parent
 FILES = {
@@ -39,11 +40,10 @@ def create(folder: Path, name: str, inputs: dict[str, list[Path]]) -> None:
     params["datasets"][:], params["sources"] = list(sources) or ["geo"], sources
     resolve(params)
 
-    (folder / ".dvc").mkdir(parents=True)
     for target, template in FILES.items():
         text = (HERE / template).read_text(encoding="utf-8")
         text = re.sub(r"(?<=cmd: )python pipeline/run.py", "transkg", text)
-        (folder / target).write_text(text, encoding="utf-8", newline="\n")
+        write_text(folder / target, text)
     yaml.dump(params, folder / "params.yaml")
     try:
         _commit(folder)
