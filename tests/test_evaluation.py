@@ -37,6 +37,14 @@ def test_the_tile_changes_no_rank(tile):
     assert_exact(scrambled(model="transet"), tile=tile)
 
 
+@pytest.mark.parametrize("name", ["transr", "tkrl"])
+@pytest.mark.parametrize("room", [0, 2**29])
+def test_ranks_by_pairs_of_coordinates_equal_brute_force(name, room, monkeypatch):
+    monkeypatch.setattr("transkg.models.lengths.MANY_MATRICES", 1)
+    monkeypatch.setattr("transkg.models.scans.KEPT_FEATURES", room)
+    assert_exact(scrambled(model=name))
+
+
 def test_compiled_ranks_equal_brute_force():
     assert_exact(scrambled(model="transrft", compile="always"))
 

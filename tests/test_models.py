@@ -9,7 +9,9 @@ from helpers import LEARNERS, VARIANTS, describe, graph_of, scrambled, towns, un
 from transkg.evaluation.metrics import evaluate
 from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.types import slot_chains
+from transkg.models.lengths import MANY_MATRICES, SquareLengths
 from transkg.models.lfm import into_l1_ball
+from transkg.models.scans import ROUNDING
 from transkg.query.folder import load_model, write_model
 from transkg.settings.catalogue import MODELS, in_use, run_settings
 from transkg.training.loop import train
@@ -44,6 +46,18 @@ def test_scan_is_within_its_error_of_the_distances(values, side):
     assert ((estimates.values - expected).abs() <= allowed).all()
 
 
+@pytest.mark.parametrize("count", [3, MANY_MATRICES])
+@pytest.mark.parametrize("dim", [1, 7, 100])
+def test_square_lengths_are_those_of_the_projections(count, dim):
+    random = torch.Generator().manual_seed(0)
+    matrices = torch.rand(count, dim + 2, dim, generator=random)  # of one sign, so errors add up
+    vectors = torch.rand(600, dim, generator=random)
+    table, sizes = SquareLengths(matrices.split(2), count, dim)(vectors)
+    expected = (matrices.double() @ vectors.double().T).square().sum(1)
+    assert ((table - expected).abs() <= ROUNDING * sizes[:, None]).all()
+    np.testing.assert_allclose(table, expected, rtol=1e-5)
+
+
 @pytest.mark.parametrize("name", LEARNERS)
 def test_catalogue_knows_which_models_are_factorised(name):
     model = untrained(model=name, **({"norm": 2} if "norm" in MODELS[name].own else {}))
@@ -71,6 +85,13 @@ def test_defaults_do_not_diverge_on_hubs(name):
     values = {"model": name, "dim": 16, "epochs": 3, "batch_size": 300, "device": "cpu"}
     _, history = train(graph_of(train=rows, valid=[]), run_settings(values))
     assert history[-1].loss < 2 * history[0].loss
+
+
+def test_sme_bilinear_beats_counting_with_the_margin_recipe():
+    baseline = evaluate(untrained(model="popularity"), [10]).metrics["filtered"]["mrr"]
+    values = {"model": "sme_bilinear", "recipe": "margin", "dim": 16, "epochs": 60, "device": "cpu"}
+    model, _ = train(towns(), run_settings(values))
+    assert evaluate(model, [10]).metrics["filtered"]["mrr"] > 1.3 * baseline
 
 
 @pytest.mark.parametrize("name", ["transet", "tkrl"])

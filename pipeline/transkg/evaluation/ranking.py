@@ -75,7 +75,8 @@ def rank(
     `times` is about how often the caller will ask this.
     """
     height, width = tile or TILES[model.device.type]
-    count, scan = len(model.graph.entities), model.scanner(2 * len(facts) * times)
+    count = len(model.graph.entities)
+    scan = model.scanner(2 * len(facts) * times, facts[:, 1].unique())
     ranges = [range(start, min(start + width, count)) for start in range(0, count, width)]
     shape = len(adjustments), 2, len(facts), 2
     ranks = torch.ones(shape, dtype=torch.float64, device=facts.device)

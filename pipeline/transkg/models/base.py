@@ -69,9 +69,10 @@ class Model(ABC):
         """The exact distance of each fact, when `side` is the one being predicted."""
 
     @abstractmethod
-    def scanner(self, questions: int) -> Scan:
+    def scanner(self, questions: int, relations: Tensor | None = None) -> Scan:
         """A way to set questions against every entity, under today's weights. Their number, with
-        those of later scans, tells whether compiling will repay its wait."""
+        those of later scans, tells whether compiling will repay its wait. `relations` are all that
+        they will ask of, in order, if the caller knows."""
 
     @property
     def learnt(self) -> Weights:

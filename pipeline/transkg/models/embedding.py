@@ -10,9 +10,12 @@ from torch import Tensor
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.algebra import cubes, into_ball, products, random_directions
 from transkg.models.base import Model, Rows, Scan, Weights
+from transkg.models.groups import GROUP, groups
 from transkg.models.scans import GridScan, ProductScan
 
 Limits = dict[str, Callable[[Tensor], Tensor]]
+
+AT_ONCE = 2048  # facts
 
 
 class Place(NamedTuple):
@@ -131,18 +134,29 @@ class Embedding(Model):
         return self.compare(ends[0], relation, ends[1])
 
     def distances(self, facts: Tensor, side: int) -> Tensor:
-        distances = self.weights["entity"].new_empty(len(facts))
-        groups: tuple[Tensor, ...] = (torch.arange(len(facts), device=self.device),)
-        if self.grouped:
-            ordered, order = facts[:, 1].sort()
-            groups = order.split(ordered.unique_consecutive(return_counts=True)[1].tolist())
-        for chunk in (chunk for group in groups if len(group) for chunk in group.split(2048)):
-            heads, relations, tails = facts[chunk].unbind(1)
-            relation = self.relation_rows(relations[:1] if self.grouped else relations, side)
-            distances[chunk] = self.formula(
-                self.rows("entity", heads), relation, self.rows("entity", tails)
-            )
-        return distances
+        def distance(some: Tensor, relation: Rows) -> Tensor:
+            head, tail = self.rows("entity", some[..., 0]), self.rows("entity", some[..., 2])
+            return self.formula(head, relation, tail)
 
-    def scanner(self, questions: int) -> Scan:
+        if not len(facts):
+            return self.weights["entity"].new_empty(0)
+        return self._for_each(facts, side, distance)
+
+    def queries(self, facts: Tensor, side: int) -> Tensor:
+        def query(some: Tensor, relation: Rows) -> Tensor:
+            return self.query(self.rows("entity", some[..., 2 - 2 * side]), relation, side)
+
+        return self._for_each(facts, side, query)
+
+    def _for_each(self, facts: Tensor, side: int, work: Callable[[Tensor, Rows], Tensor]) -> Tensor:
+        """What `work` makes of the facts and their relations' rows, a cacheful at a time."""
+        if not self.grouped:
+            chunks = facts.split(AT_ONCE)
+            return torch.cat([work(some, self.relation_rows(some[:, 1], side)) for some in chunks])
+        order, (places, real) = facts[:, 1].argsort(stable=True), groups(facts[:, 1])
+        chunks = facts[order[places]].split(AT_ONCE // GROUP)
+        found = torch.cat([work(some, self.relation_rows(some[:, :1, 1], side)) for some in chunks])
+        return found[real][order.argsort()]
+
+    def scanner(self, questions: int, relations: Tensor | None = None) -> Scan:
         return (ProductScan if self.factorised else GridScan)(self, questions)

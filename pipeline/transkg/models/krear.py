@@ -53,7 +53,7 @@ class KREAR(Translation):
         bonus = torch.from_numpy(self.correlations.of(facts.cpu().numpy())).to(self.device)
         return super().distances(facts, side) - self.settings.correlation * bonus
 
-    def scanner(self, questions: int) -> Scan:
+    def scanner(self, questions: int, relations: Tensor | None = None) -> Scan:
         embedded = super().scanner(questions)
 
         def with_bonus(facts: Tensor, side: int, tiles: Tiles, among: range) -> Estimates:

@@ -29,7 +29,7 @@ class Popularity(Model):
         places = torch.searchsorted(keys, asked)
         return -(counts[places] * (keys[places] == asked)).float()
 
-    def scanner(self, questions: int) -> Scan:
+    def scanner(self, questions: int, relations: Tensor | None = None) -> Scan:
         def scan(facts: Tensor, side: int) -> Tiles:
             relations, rows = facts[:, 1].unique(return_inverse=True)
 

@@ -1,6 +1,6 @@
 """The ways in which an embedding model sets questions against all entities."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -9,17 +9,20 @@ from torch import Tensor
 
 from transkg.compiling import FUSED, Compiled, any_length, worthwhile
 from transkg.graph.graph import HEAD
-from transkg.models.algebra import packed, products
+from transkg.models.algebra import packed
 from transkg.models.base import Estimates, Rows, Tiles
+from transkg.models.lengths import SquareLengths
 
 if TYPE_CHECKING:
     from transkg.models.embedding import Embedding
-    from transkg.models.translation import Translation
+    from transkg.models.translation import MatrixTranslation
 
 ROUNDING = 2e-6  # of a float32 sum, relative to the sum of its terms' sizes
 KEPT_FEATURES = 2**29  # bytes of entities; the features of more are made anew for each tile
 EAGER_NUMBERS = {"cpu": 2**19, "cuda": 2**26}  # in each intermediate of an uncompiled formula
-COMPILE_ABOVE = 5e10  # questions × entities × dim, which take as long eagerly as compiling does
+COMPILE_ABOVE = 2e10  # questions × entities × dim, which take as long eagerly as compiling does
+
+Squares = Callable[[range], tuple[Tensor, Tensor]]  # as SquareLengths gives them
 
 
 class ProductScan:
@@ -36,9 +39,8 @@ class ProductScan:
         self.features = cache(features) if kept else features
 
     def __call__(self, facts: Tensor, side: int) -> Tiles:
-        model = self.model
-        relation = model.relation_rows(facts[:, 1], side)
-        query = model.query(model.rows("entity", facts[:, 2 - 2 * side]), relation, side)
+        model, query = self.model, self.model.queries(facts, side)
+        relation = {} if model.grouped else model.relation_rows(facts[:, 1], side)
         sizes = ROUNDING * query.abs()
 
         def tile(among: range) -> Estimates:
@@ -48,53 +50,45 @@ class ProductScan:
         return tile
 
 
-def _by_relation(
-    model: "Embedding", facts: Tensor, side: int
-) -> Iterator[tuple[int, Rows, Tensor]]:
-    """Each relation of a block, its rows, and its questions' anchors."""
-    relations, counts = facts[:, 1].unique_consecutive(return_counts=True)
-    anchors = model.rows("entity", facts[:, 2 - 2 * side]).split(counts.tolist())
-    for number, some in zip(relations, anchors, strict=True):
-        yield int(number), model.relation_rows(number[None], side), some
-
-
 class ProjectionScan:
     """For an L2 translation with a matrix: f² = −2 (Pᵀq)·e + ‖q‖² + ‖Pe‖², where q is the point at
     which the answer should land. Only the last term takes a pass over the entities per relation."""
 
-    def __init__(self, model: "Translation", questions: int) -> None:
+    def __init__(
+        self, model: "MatrixTranslation", questions: int, relations: Tensor | None
+    ) -> None:
         self.model, self.product = model, ProductScan(model, questions)
-        self.squares: dict[tuple[int, int, range], Tensor] = {}
+        self.kept: Callable[[int], Squares] | None = None
+        # If they fit, the squares of all the relations are made at once, and serve every block.
+        entities = len(model.graph.entities)
+        if relations is not None and 8 * len(relations) * entities < KEPT_FEATURES:
+            self.kept = cache(lambda side: cache(self._squares(relations, side)))
+            self.places = {number: place for place, number in enumerate(relations.tolist())}
+
+    def _squares(self, relations: Tensor, side: int) -> Squares:
+        model = self.model
+        stacks = (model.matrices(some, side) for some in relations.split(64))
+        lengths = SquareLengths(stacks, len(relations), model.settings.dim)
+        return lambda among: lengths(model.weights["entity"][among.start : among.stop])
 
     def __call__(self, facts: Tensor, side: int) -> Tiles:
-        groups = list(_by_relation(self.model, facts, side))
-        query = torch.cat([self.model.query(some, relation, side) for _, relation, some in groups])
-        sizes = [len(some) for *_, some in groups]
+        model, product = self.model, self.product(facts, side)
+        relations, counts = facts[:, 1].unique_consecutive(return_counts=True)
+        if self.kept:
+            squares = self.kept(HEAD if model.same_at_both_ends and not model.sided else side)
+            places = [self.places[number] for number in relations.tolist()]
+        else:
+            squares, places = self._squares(relations, side), list(range(len(relations)))
 
         def tile(among: range) -> Estimates:
-            features, largest = self.product.features(among)
-            values, errors = products(query, features), query.abs() @ largest
-            for (number, relation, _), rows, error in zip(
-                groups, values.split(sizes), errors.split(sizes), strict=True
-            ):
-                rows += (squares := self._squares(number, relation, side, among))
-                error += squares.max()
-            return Estimates(values, 2 * ROUNDING * errors, power=2)
+            (values, error, power), (table, sizes) = product(among), squares(among)
+            for place, rows in zip(places, values.split(counts.tolist()), strict=True):
+                rows += table[place]
+            assert error is not None
+            own = ROUNDING * sizes[places].repeat_interleave(counts)
+            return Estimates(values, 2 * (error + own), power)
 
         return tile
-
-    def _squares(self, number: int, relation: Rows, side: int, among: range) -> Tensor:
-        """Kept, as far as there is room, for later blocks and for the other side."""
-        model = self.model
-        key = number, HEAD if model.same_at_both_ends and not model.sided else side, among
-        if (squares := self.squares.get(key)) is None:
-            projected = model.project(
-                model.weights["entity"][among.start : among.stop], relation, side
-            )
-            squares = torch.linalg.vector_norm(projected, dim=-1).square()
-            if len(self.squares) * squares.nbytes < KEPT_FEATURES / 2:
-                self.squares[key] = squares
-        return squares
 
 
 class GridScan:
@@ -109,9 +103,12 @@ class GridScan:
 
     def __call__(self, facts: Tensor, side: int) -> Tiles:
         model = self.model
+        numbers, counts = facts[:, 1].unique_consecutive(return_counts=True)
+        anchors = model.rows("entity", facts[:, 2 - 2 * side]).split(counts.tolist())
+        relations = (model.relation_rows(number[None], side) for number in numbers)
         groups = [
-            (model.embed(anchors, relation, 1 - side), relation)
-            for _, relation, anchors in _by_relation(model, facts, side)
+            (model.embed(some, relation, 1 - side), relation)
+            for some, relation in zip(anchors, relations, strict=True)
         ]
 
         def tile(among: range) -> Estimates:

@@ -43,5 +43,9 @@ class SMEBilinear(Bilinear):
     def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
         return transform(relation[TENSORS[side]], entity) + relation["biases"][..., side, :]
 
+    def rate(self, table: str) -> Tensor | float:
+        # What sets a relation apart is a sliver of the batch's mean gradient on the shared tables.
+        return {"relation": 3.0}.get(table, float(self.settings.dim))
+
     def adagrad_rate(self, table: str) -> float:
         return 1 / self.settings.dim if table in TENSORS else super().adagrad_rate(table)

@@ -74,11 +74,21 @@ class MatrixTranslation(Translation):
     grouped, factorised = True, False
 
     def pull_back(self, point: Tensor, relation: Rows, side: int) -> Tensor:
-        origin = point.new_zeros(len(point), self.settings.dim)
-        return torch.func.vjp(lambda e: self.project(e, relation, side), origin)[1](point)[0]
+        """The gradient of q·Pe. torch.func would first spend a second on imports."""
+        with torch.enable_grad():
+            origin = point.new_zeros(*point.shape[:-1], self.settings.dim, requires_grad=True)
+            along = (point * self.project(origin, relation, side)).sum()
+            return torch.autograd.grad(along, origin)[0]
 
     def square_weights(self, point: Tensor, relation: Rows, side: int) -> Tensor:
         return torch.zeros_like(point[..., :1])
 
-    def scanner(self, questions: int) -> Scan:
-        return (ProjectionScan if self.settings.norm == 2 else GridScan)(self, questions)
+    def matrices(self, relations: Tensor, side: int) -> Tensor:
+        """Each relation's P, which is what it makes of the identity."""
+        identity = torch.eye(self.settings.dim, device=self.device)[None]
+        return self.project(identity, self.relation_rows(relations[:, None], side), side).mT
+
+    def scanner(self, questions: int, relations: Tensor | None = None) -> Scan:
+        if self.settings.norm == 1:
+            return GridScan(self, questions)
+        return ProjectionScan(self, questions, relations)

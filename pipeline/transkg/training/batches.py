@@ -5,10 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from transkg.models.index import spelt_out
+from transkg.models.groups import GROUP, groups
 from transkg.training.dice import Dice
-
-GROUP = 32  # facts that share one gathered matrix
 
 
 class Deal(NamedTuple):
@@ -27,12 +25,7 @@ class Dealer:
         self.units, size = len(facts), batch_size
         width = max(1, min(GROUP, batch_size // 8)) if grouped else 1
         if grouped:
-            counts = torch.bincount(facts[:, 1])
-            padded = (counts + width - 1) // width * width
-            owners, offsets = spelt_out(torch.zeros_like(padded), padded)
-            places = (counts.cumsum(0) - counts)[owners] + offsets % counts[owners]
-            self.places = places.view(-1, width)
-            self.real = (offsets < counts[owners]).view(-1, width)
+            self.places, self.real = groups(facts[:, 1], width)
             self.units, size = len(self.places), batch_size // width
         self.size = min(size, self.units)
         self.width, self.facts_per_batch = width, self.size * width
