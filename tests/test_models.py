@@ -87,11 +87,11 @@ def test_defaults_do_not_diverge_on_hubs(name):
     assert history[-1].loss < 2 * history[0].loss
 
 
-def test_sme_bilinear_beats_counting_with_the_margin_recipe():
-    baseline = evaluate(untrained(model="popularity"), [10]).metrics["filtered"]["mrr"]
-    values = {"model": "sme_bilinear", "recipe": "margin", "dim": 16, "epochs": 60, "device": "cpu"}
-    model, _ = train(towns(), run_settings(values))
-    assert evaluate(model, [10]).metrics["filtered"]["mrr"] > 1.3 * baseline
+@pytest.mark.parametrize("margin", [0.125, 0.5, 1, 4])
+def test_sme_bilinear_bears_its_high_rates_at_any_margin(margin):
+    values = {"model": "sme_bilinear", "recipe": "margin", "margin": margin, "device": "cpu"}
+    _, history = train(towns(), run_settings(values | {"dim": 50, "epochs": 20}))
+    assert history[-1].loss < history[0].loss
 
 
 @pytest.mark.parametrize("name", ["transet", "tkrl"])

@@ -131,8 +131,8 @@ def among(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     return ordered[np.searchsorted(ordered, keys).clip(max=len(ordered) - 1)] == keys
 
 
-def best_of_each(groups: np.ndarray, merits: np.ndarray, count: int | np.ndarray) -> np.ndarray:
+def best_of_each(groups: np.ndarray, merits: np.ndarray, count: int) -> np.ndarray:
     """The places of each group's `count` best members, by group and then best first."""
     order = np.lexsort((-merits, groups))
     ranks = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return order[ranks < (count if isinstance(count, int) else count[groups[order]])]
+    return order[ranks < count]

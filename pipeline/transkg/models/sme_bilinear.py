@@ -44,8 +44,13 @@ class SMEBilinear(Bilinear):
         return transform(relation[TENSORS[side]], entity) + relation["biases"][..., side, :]
 
     def rate(self, table: str) -> Tensor | float:
-        # What sets a relation apart is a sliver of the batch's mean gradient on the shared tables.
-        return {"relation": 3.0}.get(table, float(self.settings.dim))
+        # What sets a relation apart is a sliver of the batch's mean gradient on the shared tables,
+        # so they need a far higher rate. The wider the margin, the less of that they can bear.
+        settings, usual = self.settings, super().rate(table)
+        if settings.recipe != "margin" or settings.shared_rows == "sum":
+            return usual
+        highest = 3 if table == "relation" else settings.dim
+        return max(float(usual), highest / max(1, 8 * settings.margin) ** 2)
 
     def adagrad_rate(self, table: str) -> float:
         return 1 / self.settings.dim if table in TENSORS else super().adagrad_rate(table)
