@@ -37,12 +37,14 @@ def test_the_tile_changes_no_rank(tile):
     assert_exact(scrambled(model="transet"), tile=tile)
 
 
-@pytest.mark.parametrize("name", ["transr", "tkrl"])
+@pytest.mark.parametrize(
+    "values", [each for each in VARIANTS if each["model"] in ("transr", "tkrl")], ids=describe
+)
 @pytest.mark.parametrize("room", [0, 2**29])
-def test_ranks_by_pairs_of_coordinates_equal_brute_force(name, room, monkeypatch):
+def test_ranks_by_pairs_of_coordinates_equal_brute_force(values, room, monkeypatch):
     monkeypatch.setattr("transkg.models.lengths.MANY_MATRICES", 1)
     monkeypatch.setattr("transkg.models.scans.KEPT_FEATURES", room)
-    assert_exact(scrambled(model=name))
+    assert_exact(scrambled(**values))
 
 
 def test_compiled_ranks_equal_brute_force():

@@ -46,13 +46,23 @@ def test_scan_is_within_its_error_of_the_distances(values, side):
     assert ((estimates.values - expected).abs() <= allowed).all()
 
 
+@pytest.mark.parametrize("name", ["transr", "tkrl", "sme_bilinear"])
+def test_matrices_score_many_facts_as_they_do_few_and_within_inference_mode(name):
+    model = scrambled(model=name)
+    facts = some_facts(model)
+    with torch.inference_mode():
+        model.scanner(1)(facts[:1], TAIL)(range(3))
+        many = model.distances(facts.repeat(200, 1), TAIL)
+    np.testing.assert_allclose(many, model.distances(facts, TAIL).repeat(200), rtol=1e-5, atol=1e-6)
+
+
 @pytest.mark.parametrize("count", [3, MANY_MATRICES])
 @pytest.mark.parametrize("dim", [1, 7, 100])
 def test_square_lengths_are_those_of_the_projections(count, dim):
     random = torch.Generator().manual_seed(0)
     matrices = torch.rand(count, dim + 2, dim, generator=random)  # of one sign, so errors add up
     vectors = torch.rand(600, dim, generator=random)
-    table, sizes = SquareLengths(matrices.split(2), count, dim)(vectors)
+    table, sizes = SquareLengths(matrices.split(2), count)(vectors)
     expected = (matrices.double() @ vectors.double().T).square().sum(1)
     assert ((table - expected).abs() <= ROUNDING * sizes[:, None]).all()
     np.testing.assert_allclose(table, expected, rtol=1e-5)

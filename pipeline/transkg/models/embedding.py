@@ -15,7 +15,7 @@ from transkg.models.scans import GridScan, ProductScan
 
 Limits = dict[str, Callable[[Tensor], Tensor]]
 
-AT_ONCE = 2048  # facts
+AT_ONCE, MATRIX_NUMBERS = 2048, 640_000  # the facts in a chunk, and the numbers of their matrices
 
 
 class Place(NamedTuple):
@@ -111,6 +111,10 @@ class Embedding(Model):
         return len(self.graph.relations) * (2 if self.sided else 1)
 
     @property
+    def groups_at_once(self) -> int:
+        return max(1, MATRIX_NUMBERS // self.settings.dim**2)
+
+    @property
     def learnt(self) -> Weights:
         places = self.places(torch.zeros(1, dtype=torch.long, device=self.device)).values()
         return {name: self.weights[name] for name in ("entity", *(each.table for each in places))}
@@ -153,8 +157,10 @@ class Embedding(Model):
         if not self.grouped:
             chunks = facts.split(AT_ONCE)
             return torch.cat([work(some, self.relation_rows(some[:, 1], side)) for some in chunks])
-        order, (places, real) = facts[:, 1].argsort(stable=True), groups(facts[:, 1])
-        chunks = facts[order[places]].split(AT_ONCE // GROUP)
+        # Wide groups gather fewer matrices; at this width their filling adds at most a quarter.
+        width = max(GROUP, min(len(facts) // len(facts[:, 1].unique()) // 4, AT_ONCE))
+        order, (places, real) = facts[:, 1].argsort(stable=True), groups(facts[:, 1], width)
+        chunks = facts[order[places]].split(min(self.groups_at_once, AT_ONCE // width))
         found = torch.cat([work(some, self.relation_rows(some[:, :1, 1], side)) for some in chunks])
         return found[real][order.argsort()]
 

@@ -17,7 +17,7 @@ class Groups(NamedTuple):
     real: Tensor  # false for the repeats that fill a relation's last group
 
 
-def groups(relations: Tensor, width: int = GROUP) -> Groups:
+def groups(relations: Tensor, width: int) -> Groups:
     counts = torch.bincount(relations)
     padded = (counts + width - 1) // width * width
     owners, offsets = spelt_out(torch.zeros_like(padded), padded)

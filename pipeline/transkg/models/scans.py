@@ -1,7 +1,7 @@
 """The ways in which an embedding model sets questions against all entities."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
 import torch
@@ -58,27 +58,19 @@ class ProjectionScan:
         self, model: "MatrixTranslation", questions: int, relations: Tensor | None
     ) -> None:
         self.model, self.product = model, ProductScan(model, questions)
-        self.kept: Callable[[int], Squares] | None = None
+        room = KEPT_FEATURES // (8 * (len(model.graph.entities) + model.settings.dim**2))
         # If they fit, the squares of all the relations are made at once, and serve every block.
-        entities = len(model.graph.entities)
-        if relations is not None and 8 * len(relations) * entities < KEPT_FEATURES:
-            self.kept = cache(lambda side: cache(self._squares(relations, side)))
-            self.places = {number: place for place, number in enumerate(relations.tolist())}
-
-    def _squares(self, relations: Tensor, side: int) -> Squares:
-        model = self.model
-        stacks = (model.matrices(some, side) for some in relations.split(64))
-        lengths = SquareLengths(stacks, len(relations), model.settings.dim)
-        return lambda among: lengths(model.weights["entity"][among.start : among.stop])
+        # Otherwise those of lone relations are kept, as `predict` comes back to them.
+        self.all = relations.tolist() if relations is not None and len(relations) <= room else []
+        self.kept = lru_cache(room)(lambda *key: cache(_squares(model, *key)))
 
     def __call__(self, facts: Tensor, side: int) -> Tiles:
         model, product = self.model, self.product(facts, side)
-        relations, counts = facts[:, 1].unique_consecutive(return_counts=True)
-        if self.kept:
-            squares = self.kept(HEAD if model.same_at_both_ends and not model.sided else side)
-            places = [self.places[number] for number in relations.tolist()]
-        else:
-            squares, places = self._squares(relations, side), list(range(len(relations)))
+        asked, counts = facts[:, 1].unique_consecutive(return_counts=True)
+        relations = tuple(self.all or asked.tolist())
+        places = [relations.index(each) for each in asked.tolist()]
+        make = self.kept if self.all or len(relations) == 1 else partial(_squares, model)
+        squares = make(relations, HEAD if model.same_at_both_ends and not model.sided else side)
 
         def tile(among: range) -> Estimates:
             (values, error, power), (table, sizes) = product(among), squares(among)
@@ -89,6 +81,12 @@ class ProjectionScan:
             return Estimates(values, 2 * (error + own), power)
 
         return tile
+
+
+def _squares(model: "MatrixTranslation", relations: tuple[int, ...], side: int) -> Squares:
+    numbers = torch.tensor(relations, device=model.device).split(model.groups_at_once)
+    lengths = SquareLengths((model.matrices(some, side) for some in numbers), len(relations))
+    return lambda among: lengths(model.weights["entity"][among.start : among.stop])
 
 
 class GridScan:

@@ -74,11 +74,8 @@ class MatrixTranslation(Translation):
     grouped, factorised = True, False
 
     def pull_back(self, point: Tensor, relation: Rows, side: int) -> Tensor:
-        """The gradient of q·Pe. torch.func would first spend a second on imports."""
-        with torch.enable_grad():
-            origin = point.new_zeros(*point.shape[:-1], self.settings.dim, requires_grad=True)
-            along = (point * self.project(origin, relation, side)).sum()
-            return torch.autograd.grad(along, origin)[0]
+        origin = point.new_zeros(*point.shape[:-1], self.settings.dim)
+        return torch.func.vjp(lambda e: self.project(e, relation, side), origin)[1](point)[0]
 
     def square_weights(self, point: Tensor, relation: Rows, side: int) -> Tensor:
         return torch.zeros_like(point[..., :1])
