@@ -2,7 +2,7 @@
 
 import math
 import tomllib
-from functools import partial, reduce
+from functools import cache, partial, reduce
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ from experiments import tuning
 from experiments.running import HERE, NAMES, listed, projects, stored
 from transkg.graph.statistics import CATEGORIES
 from transkg.report.tables import markdown
+from transkg.settings.params import resolve
 from transkg.writing import whole, write_text
 
 PAGE = HERE.parent / "docs/papers.md"
@@ -23,11 +24,26 @@ HEADLINE = {"MR": "filtered.mr", "MRR": "filtered.mrr", "Hits@10": "filtered.hit
 HEADLINE |= {"Unlinked MRR": "unlinked.mrr", "Valid MRR": "valid.mrr"}
 MEASURED = [name for name in NAMES if name != "tuning"]
 NOT_RUN = "not run"
+SPREAD = HERE / "transet/spread.json"
 
 
 def metrics(experiments, dataset, run):
     found = (stored(HERE / name / "metrics" / dataset / f"{run}.json") for name in experiments)
     return next(filter(None, found), {})
+
+
+def cut_short(experiments, dataset, run):
+    """Whether a run that stops early on valid used all its epochs instead."""
+    for name in experiments:
+        if found := metrics([name], dataset, run):
+            settings = planned(name)[dataset, run]
+            return settings.patience > 0 and found["training"]["epochs"] == settings.epochs
+    return False
+
+
+@cache
+def planned(name):
+    return resolve(projects(name)[HERE / name]).runs
 
 
 def figure(found, key):
@@ -69,7 +85,8 @@ def comparison(table):
                 if table.get("alike", True)
                 else map(cell, ours, keys)
             )
-            rows.append([f"{name}, ours {kind}", *cells])
+            marks = [" †" * cut_short(table["experiments"], dataset, run) for dataset in datasets]
+            rows.append([f"{name}, ours {kind}", *map(str.__add__, cells, marks)])
 
     claimed, found = (
         gains(figures[kind], figures["printed"], keys, gaps=kind == "paper")
@@ -119,6 +136,14 @@ def complexity():
     return markdown(["Model", "Space, paper", "Time, paper", "Parameters", "Epoch, s"], rows)
 
 
+def spread():
+    rows = [
+        [run, f"{each['silhouette']:.2f}", f"{each['spread']:.2f}"]
+        for run, each in stored(SPREAD).items()
+    ]
+    return markdown(["Model", "Silhouette", "Spread"], rows)
+
+
 def all_runs(*names):
     """The folder, dataset, name and metrics of each."""
     for folder, params in (each for name in names for each in projects(name).items()):
@@ -126,12 +151,26 @@ def all_runs(*names):
             yield folder, dataset, run, stored(folder / "metrics" / dataset / f"{run}.json")
 
 
-def headlines(first, label, *names):
+def headlines(first, runs, columns=HEADLINE):
     rows = [
-        [label(folder, dataset, run), *(headline(found, key) for key in HEADLINE.values())]
-        for folder, dataset, run, found in all_runs(*names)
+        [label, *(headline(found, key) for key in columns.values())]
+        for label, found in runs.items()
     ]
-    return markdown([first, *HEADLINE], rows)
+    return markdown([first, *columns], rows)
+
+
+def ablations():
+    runs = {run: found for *_, run, found in all_runs("ablations")}
+    runs["transrft_bernoulli"] = metrics(["transrft"], "fb15k", "transrft_bernoulli")
+    weighted = {run: runs.pop(run) for run in list(runs) if run.startswith("transrft")}
+    plain = {"MRR without ω": "without_neighbourhood.mrr"}
+    plain |= {"Hits@10 without ω": "without_neighbourhood.hits_at_10"}
+    return f"{headlines('Run', runs)}\n\n{headlines('Run', weighted, HEADLINE | plain)}"
+
+
+def wide():
+    runs = {dataset: found for _, dataset, _, found in all_runs("wide_dbpedia", "wide")}
+    return headlines("Dataset", runs, HEADLINE | {"MRR without evidence": "without_evidence.mrr"})
 
 
 def headline(found, key):
@@ -177,9 +216,10 @@ def text():
             transrft_statistics=of("TransRFT", "statistics", statistics),
             transrft=of("TransRFT", "tables", comparison),
             complexity=complexity(),
-            rho=headlines("rho", lambda folder, *_: folder.name, "rho"),
-            ablations=headlines("Run", lambda *run: run[2], "ablations"),
-            wide=headlines("Dataset", lambda *run: run[1], "wide_dbpedia", "wide"),
+            spread=spread(),
+            rho=headlines("rho", {folder.name: found for folder, *_, found in all_runs("rho")}),
+            ablations=ablations(),
+            wide=wide(),
             tuning=markdown(["Model", "Winner", "Second", "Third", "Fourth"], trials),
             runs=runs_made(),
         )

@@ -13,6 +13,7 @@ from transkg.settings.params import resolve
 
 def test_the_page_is_what_the_results_give():
     assert page.PAGE.read_text(encoding="utf-8") == page.text(), "run `python -m experiments page`"
+    assert page.NOT_RUN not in page.text()
 
 
 @pytest.mark.parametrize("name", ["transet", "transet_dbpedia", "transrft", "rho", "ablations"])
@@ -46,6 +47,12 @@ def test_a_figure_or_a_gain_that_falls_short_is_marked(monkeypatch):
     cells = [line.split("|")[2].strip() for line in text.splitlines() if line.startswith("|")]
     assert cells[2:] == ["40.0", "50.0", "50.0", "30.0 ▼", "52.0", "+10.0", "+2.0"]
     assert "does not reproduce in: Hits" in text
+
+
+def test_a_tuned_run_that_used_all_its_epochs_is_marked(monkeypatch):
+    runs = {"transr": 200, "transe": 350, "transet_printed": 1000}
+    monkeypatch.setattr(page, "metrics", lambda _, __, run: {"training": {"epochs": runs[run]}})
+    assert [run for run in runs if page.cut_short(["transet"], "fb15k", run)] == ["transr"]
 
 
 def test_an_experiment_runs_apart_from_the_checkouts_pipeline(tmp_path):

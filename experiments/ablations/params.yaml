@@ -2,9 +2,8 @@
 rho: 0.3
 datasets: [fb15k]
 models: [transet, transet_no_type_vectors, transet_uniform, transet_no_types, transet_bernoulli,
-         transet_typed_by_size, transrft, transrft_rigid, transrft_no_neighbourhood,
-         transrft_neighbourhood_in_loss, transrft_bernoulli, transrft_typed, transrft_near,
-         transrft_nearest]
+         transet_typed_by_size, transrft, transrft_rigid, transrft_neighbourhood_in_loss,
+         transrft_near, transrft_nearest]
 train:
   defaults: {recipe: margin, dim: 100, epochs: 1000, check_every: 25, patience: 4, check_facts: 5000}
   datasets:
@@ -21,11 +20,8 @@ train:
       transrft: {model: transrft, margin: 3, repeats: 3}
       # no flexible translation
       transrft_rigid: {model: transrft, margin: 3, slack: 0}
-      transrft_no_neighbourhood: {model: transrft, margin: 3, neighbourhood: none}
       # as printed
       transrft_neighbourhood_in_loss: {model: transrft, margin: 3, neighbourhood: loss}
-      transrft_bernoulli: {model: transrft, margin: 3, sampler: bernoulli}
-      transrft_typed: {model: transrft, margin: 3, sampler: typed}
       transrft_near: {model: transrft, margin: 3, near: 0.25}
       # the paper's similar entities
       transrft_nearest: {model: transrft, margin: 3, near: 1, near_count: 1}

@@ -16,7 +16,7 @@ train:
     transet_printed: {model: transet, margin: 2, patience: 0, shared_rows: sum, type_rate: 1}
     transet_printed_classification: {model: transet, lr: 0.0003, margin: 1, patience: 0, shared_rows: sum,
                                      type_rate: 1}
-  datasets:  # the runs to make; `epochs` keeps a baseline within about 20 minutes on 2 cores
+  datasets:  # the runs to make; `epochs` keeps a baseline within about 6 minutes of one core
     fb15k:
       transet_printed: {lr: 0.0002}
       transet_printed_classification: {}
@@ -24,6 +24,6 @@ train:
       transe: {}
       transh: {}
       transd: {}
-      transr: {}
-      krear: {}
-      tkrl: {epochs: 400}
+      transr: {epochs: 200}
+      krear: {epochs: 150}
+      tkrl: {epochs: 100}

@@ -17,7 +17,7 @@ train:
     transet_printed: {model: transet, margin: 2, patience: 0, shared_rows: sum, type_rate: 1}
     transet_printed_classification: {model: transet, lr: 0.0003, margin: 1, patience: 0, shared_rows: sum,
                                      type_rate: 1}
-  datasets:  # the runs to make; `epochs` keeps a baseline within about 20 minutes on 2 cores
+  datasets:  # the runs to make; `epochs` keeps a baseline within about 4 minutes of one core
     db100k:
       transet_printed: {lr: 0.0003}
       transet_printed_classification: {}
@@ -25,9 +25,9 @@ train:
       transe: {}
       transh: {}
       transd: {}
-      transr: {epochs: 700}
-      krear: {epochs: 600}
-      tkrl: {epochs: 300}
+      transr: {epochs: 100}
+      krear: {epochs: 75}
+      tkrl: {epochs: 50}
     dbpedia98k:
       transet_printed: {lr: 0.0003}
       transet_printed_classification: {}
@@ -35,6 +35,6 @@ train:
       transe: {}
       transh: {}
       transd: {}
-      transr: {epochs: 700}
-      krear: {epochs: 600}
-      tkrl: {epochs: 300}
+      transr: {epochs: 100}
+      krear: {epochs: 75}
+      tkrl: {epochs: 50}

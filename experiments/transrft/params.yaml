@@ -25,7 +25,7 @@ train:
       {model: transrft, epochs: 500, patience: 0, shared_rows: sum}
     transrft_bernoulli_printed_classification:
       {model: transrft, epochs: 500, patience: 0, shared_rows: sum, sampler: bernoulli}
-  datasets:  # the runs to make; `epochs` keeps a baseline within about 20 minutes on 2 cores
+  datasets:  # the runs to make; `epochs` keeps a baseline within about 2 minutes of one core
     wn18:
       transrft_printed: {lr: 0.0001, margin: 5}
       transrft_bernoulli_printed: {lr: 0.0001, margin: 5}
@@ -35,10 +35,10 @@ train:
       transh: {}
       transh_bernoulli: {}
       unstructured: {}
-      sme_linear: {}
-      lfm: {}
-      se: {}
-      sme_bilinear: {}
+      sme_linear: {epochs: 300}
+      lfm: {epochs: 275}
+      se: {epochs: 150}
+      sme_bilinear: {epochs: 100}
     fb15k:
       transrft_printed: {lr: 0.001, margin: 4, dim: 200}
       transrft_bernoulli_printed: {lr: 0.001, margin: 4, dim: 200}
@@ -48,11 +48,11 @@ train:
       transrft_bernoulli: {}
       transh_bernoulli: {}
       unstructured: {}
-      sme_linear: {}
-      lfm: {}
-      se: {epochs: 600}
-      ntn: {epochs: 500}
-      sme_bilinear: {epochs: 350}
+      sme_linear: {epochs: 125}
+      lfm: {epochs: 100}
+      se: {epochs: 50}
+      ntn: {epochs: 30}
+      sme_bilinear: {epochs: 25}
     wn11:
       transrft_printed_classification: {lr: 0.001, margin: 10}
       transrft_bernoulli_printed_classification: {lr: 0.001, margin: 10}
@@ -61,9 +61,9 @@ train:
       transe: {stop_on: accuracy}
       transh: {stop_on: accuracy}
       transh_bernoulli: {stop_on: accuracy}
-      se: {stop_on: accuracy}
-      ntn: {stop_on: accuracy}
-      sme_bilinear: {stop_on: accuracy}
+      se: {stop_on: accuracy, epochs: 175}
+      ntn: {stop_on: accuracy, epochs: 150}
+      sme_bilinear: {stop_on: accuracy, epochs: 125}
     fb13:
       transrft_printed_classification: {lr: 0.001, margin: 5, dim: 200}
       transrft_bernoulli_printed_classification: {lr: 0.001, margin: 5, dim: 200}
@@ -72,6 +72,6 @@ train:
       transe: {stop_on: accuracy}
       transh: {stop_on: accuracy}
       transh_bernoulli: {stop_on: accuracy}
-      se: {stop_on: accuracy, epochs: 800}
-      ntn: {stop_on: accuracy, epochs: 700}
-      sme_bilinear: {stop_on: accuracy, epochs: 500}
+      se: {stop_on: accuracy, epochs: 75, lr: 0.005}  # the default rate diverges here
+      ntn: {stop_on: accuracy, epochs: 50}
+      sme_bilinear: {stop_on: accuracy, epochs: 50}
