@@ -54,7 +54,8 @@ stages:
 
   report:
     cmd: python pipeline/run.py stage report
-    deps: [data/settings/report.json, data/_details, metrics, models]
+    # Not models/: `dvc exp show --drop` fails if a dependency has the name of a setting.
+    deps: [data/settings/report.json, data/_details, metrics]
     outs: [reports]
 
 plots:

@@ -1,5 +1,7 @@
 """Measures one trained run on valid and test."""
 
+import shutil
+
 import numpy as np
 
 from transkg.evaluation.metrics import Evaluation, evaluate, over_seeds
@@ -28,4 +30,5 @@ def run(dataset: str, name: str) -> None:
             measured(n) for n in range(read_description(folder)["settings"].get("repeats", 1))
         ]
         np.save(draft / "ranks.npy", np.stack([each.ranks for each in results]).astype(np.float32))
+        shutil.copyfile(folder / "history.csv", draft / "history.csv")
     layout.write_metrics(dataset, name, results[0].metrics | over_seeds(results))

@@ -46,14 +46,13 @@ def _documents(
 
 def _results(dataset: str, runs: list[str]) -> Results:
     details = {run: layout.details_folder(dataset, run) for run in runs}
-    histories = {run: layout.model_folder(dataset, run) / "history.csv" for run in runs}
     return Results(
         data=read_json(layout.metrics_file(dataset, "data")),
         metrics={run: read_json(layout.metrics_file(dataset, run)) for run in runs},
         ranks={run: np.load(folder / "ranks.npy") for run, folder in details.items()},
         glimpses={run: read_json(folder / "glimpse.json") for run, folder in details.items()},
         curves={
-            each: {run: read_curve(path, each) for run, path in histories.items()}
+            each: {run: read_curve(folder / "history.csv", each) for run, folder in details.items()}
             for each in FIGURES
         },
     )
