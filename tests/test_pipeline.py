@@ -73,8 +73,9 @@ def test_rho_reruns_transet_alone_and_its_old_value_reruns_nothing(project):
     assert list(json.loads(project.call("dvc", "params", "diff", "--json"))["params.yaml"]) == [
         "rho"
     ]
-    kept = "Experiment|rho|transet.json:valid.mrr"
-    assert "0.5" in project.call("dvc", "exp", "show", "--drop", ".*", "--keep", kept).split()
+    kept = "Experiment|rho|.*transet.json:valid.mrr"
+    shown = project.call("dvc", "exp", "show", "--drop", ".*", "--keep", kept).split()
+    assert {"0.5", "metrics/mine/transet.json:valid.mrr"} <= set(shown)
     assert project.ran("exp", "run", "-S", "rho=0.3") == set()
     assert project.read("metrics/mine/transet.json") == before
 
