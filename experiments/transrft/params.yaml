@@ -25,7 +25,7 @@ train:
       {model: transrft, epochs: 500, patience: 0, shared_rows: sum}
     transrft_bernoulli_printed_classification:
       {model: transrft, epochs: 500, patience: 0, shared_rows: sum, sampler: bernoulli}
-  datasets:  # the runs to make; `epochs` keeps a baseline within about 2 minutes of one core
+  datasets:  # the runs to make; `epochs` keeps a baseline within about 3 minutes of one core
     wn18:
       transrft_printed: {lr: 0.0001, margin: 5}
       transrft_bernoulli_printed: {lr: 0.0001, margin: 5}

@@ -49,7 +49,7 @@ class SMEBilinear(Bilinear):
         settings, usual = self.settings, super().rate(table)
         if settings.recipe != "margin" or settings.shared_rows == "sum":
             return usual
-        highest = 3 if table == "relation" else settings.dim
+        highest = 3 if table == "relation" else min(settings.dim, 100)
         return max(float(usual), highest / max(1, 8 * settings.margin) ** 2)
 
     def adagrad_rate(self, table: str) -> float:
