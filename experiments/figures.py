@@ -4,7 +4,6 @@ import sys
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.spatial.distance import pdist
 from sklearn.manifold import TSNE
 from sklearn.metrics import silhouette_score
 
@@ -69,10 +68,13 @@ def tails_of(graph):
 
 
 def measured(vectors, tails, kinds):
-    among_all = np.sqrt(2 * vectors.var(0).sum())  # the root mean square distance
-    among_institutions = np.sqrt(pdist(vectors[tails[kinds == 0]], "sqeuclidean").mean())
     figures = {
         "silhouette": silhouette_score(vectors[tails], kinds),
-        "spread": among_institutions / among_all,
+        "spread": typical_distance(vectors[tails[kinds == 0]]) / typical_distance(vectors),
     }
     return {name: round(float(value), 3) for name, value in figures.items()}
+
+
+def typical_distance(vectors):
+    """The root mean square, over all pairs."""
+    return np.sqrt(2 * vectors.var(0, ddof=1).sum())

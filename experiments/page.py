@@ -162,10 +162,13 @@ def headlines(first, runs, columns=HEADLINE):
 def ablations():
     runs = {run: found for *_, run, found in all_runs("ablations")}
     runs["transrft_bernoulli"] = metrics(["transrft"], "fb15k", "transrft_bernoulli")
-    weighted = {run: runs.pop(run) for run in list(runs) if run.startswith("transrft")}
+    transet, transrft = (
+        {run: found for run, found in runs.items() if run.startswith(model)}
+        for model in ("transet", "transrft")
+    )
     plain = {"MRR without ω": "without_neighbourhood.mrr"}
     plain |= {"Hits@10 without ω": "without_neighbourhood.hits_at_10"}
-    return f"{headlines('Run', runs)}\n\n{headlines('Run', weighted, HEADLINE | plain)}"
+    return f"{headlines('Run', transet)}\n\n{headlines('Run', transrft, HEADLINE | plain)}"
 
 
 def wide():
