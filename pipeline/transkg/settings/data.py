@@ -35,7 +35,7 @@ class SplitSettings(Settings):
     valid: HeldOut = 0.1
     test: HeldOut = 0.1
     seed: Seed = 0
-    group_pairs: Switch = False
+    group_pairs: Switch | Literal["auto"] = Field("auto", description="auto, true or false")
 
 
 class EvaluateSettings(Settings):
