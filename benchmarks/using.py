@@ -16,7 +16,7 @@ import pandas as pd
 import transkg
 from common import TRANSKG, duration, hardware, measure, timed
 from transkg.evaluation.ranking import rank
-from transkg.graph.split import with_false_facts
+from transkg.graph.negatives import with_false_facts
 from transkg.models.adjustments import adjustment_of
 from transkg.models.index import FactIndex
 from transkg.query.frames import FACT_COLUMNS
@@ -69,9 +69,9 @@ def with_planted_facts(graph):
     """1% more facts, spread over the splits: stated ones with an end replaced by another filler of
     that slot, so that neither types nor counts give them away."""
     random = np.random.default_rng(1)
-    originals = random.choice(graph.known, len(graph.known) // 100, replace=False)
-    source = replace(graph, parts={"train": graph.known, "valid": originals})
-    wrong = random.permutation(with_false_facts(source, random).parts["valid_false"])
+    source = replace(graph, parts={"valid": graph.known})
+    false = with_false_facts(source, random).parts["valid_false"]
+    wrong = random.choice(false, len(false) // 100, replace=False)
     ends = np.cumsum([len(graph.parts[part]) // 100 for part in ("valid", "test")])
     shares = zip(("valid", "test", "train"), np.split(wrong, ends), strict=True)
     parts = {part: np.r_[graph.parts[part], some].astype(np.int32) for part, some in shares}

@@ -66,7 +66,12 @@ def test_a_walk_towards_goals_finds_all_that_a_full_one_finds_there(parts, data)
     np.testing.assert_array_equal(directed, full[:, np.isin(full[0], goals)])
 
 
-@given(facts(9, least=20), st.floats(0.01, 0.3), st.integers(0, 9), st.booleans())
+@given(
+    facts(9, least=20),
+    st.floats(0.01, 0.3),
+    st.integers(0, 9),
+    st.sampled_from([False, True, "auto"]),
+)
 def test_a_split_is_a_partition(rows, share, seed, group_pairs):
     try:
         graph = split(
@@ -77,7 +82,8 @@ def test_a_split_is_a_partition(rows, share, seed, group_pairs):
     assert sorted(fact for name in SPLITS for fact in labelled(graph, name)) == sorted(set(rows))
     assert not graph.unseen(graph.known).any()
     assert not {*labelled(graph, "valid_false"), *labelled(graph, "test_false")} & set(rows)
-    assert not (group_pairs and graph.linked(graph.parts["test"]).any())
+    assert all(len(graph.parts[name]) for name in SPLITS)
+    assert not (group_pairs is True and graph.linked(graph.parts["test"]).any())
 
 
 @given(ready(9), models, st.lists(st.text(min_size=1), min_size=9, max_size=9, unique=True))

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from transkg.graph.graph import HEAD, SPLITS, TAIL, Graph, unique
-from transkg.graph.statistics import overlaps
+from transkg.graph.lookalikes import lookalikes
 from transkg.graph.types import clashes, stated_types
 
-TWIN_SHARE, TWIN_PAIRS = 0.8, 5  # what two relations must share, of the larger one's entity pairs
 LISTED = 20
 
 
@@ -29,6 +28,7 @@ def profile(graph: Graph, labelled: set[str]) -> dict[str, Any]:
             "test": false["test"],
         },
         "repeated_in_train": len(graph.train) - len(unique(graph.keys(graph.train))),
+        "valid_in_train": int(graph.within(graph.parts["valid"], graph.train).sum()),
         "test_in_train": int(graph.within(test, graph.train).sum()),
         "test_unseen": int(graph.unseen(test).sum()),
         "linked_share": _share(graph.linked(test)),
@@ -61,22 +61,17 @@ def _clashes(graph: Graph, facts: np.ndarray) -> dict[str, Any]:
 
 
 def _lookalikes(graph: Graph, facts: np.ndarray) -> dict[str, Any]:
-    """Relations that link the same pairs: twins in one direction, inverses in the other."""
-    shared, sizes = overlaps(graph, facts)
-    reverse, others = np.divmod(shared.col, len(sizes))
-    shares = shared.data / np.maximum(sizes[shared.row], sizes[others])
-    alike = (shares >= TWIN_SHARE) & (shared.data >= TWIN_PAIRS) & (shared.row <= others)
+    found = lookalikes(graph, facts)
 
     def listed(chosen: np.ndarray) -> dict[str, Any]:
-        order = np.lexsort((others, shared.row, -shared.data))
         largest = [
             {
-                "relations": [graph.relations[shared.row[at]], graph.relations[others[at]]],
-                "pairs": int(shared.data[at]),
-                "share": round(float(shares[at]), 4),
+                "relations": [graph.relations[r] for r in found.relations[at]],
+                "pairs": int(found.pairs[at]),
+                "share": round(float(found.shares[at]), 4),
             }
-            for at in order[chosen[order]][:LISTED]
+            for at in np.flatnonzero(chosen)[:LISTED]
         ]
         return {"count": int(chosen.sum()), "largest": largest}
 
-    return {"twins": listed(alike & (reverse == 0)), "inverses": listed(alike & (reverse == 1))}
+    return {"twins": listed(~found.inverse), "inverses": listed(found.inverse)}

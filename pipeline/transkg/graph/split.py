@@ -1,94 +1,77 @@
-"""A seeded split into train, valid and test, and the false facts that classification needs."""
+"""A split into train, valid and test that stays as it is when the graph grows."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from transkg.errors import InputError
 from transkg.graph.graph import Graph, among, unique
+from transkg.graph.hashing import draws
+from transkg.graph.lookalikes import lookalikes
+from transkg.graph.negatives import with_false_facts
 from transkg.graph.sample import dense_sample, first_turns
+from transkg.progress import notice
 from transkg.settings.data import SampleSettings, SplitSettings
 
-ATTEMPTS = 200  # at drawing a false fact
+Grouping = bool | Literal["auto"]
 
-
-def split(graph: Graph, settings: SplitSettings, sample: SampleSettings | None = None) -> Graph:
-    """Split the graph unless it came split, and see that valid and test have false facts."""
-    if sample:
-        graph = dense_sample(graph, sample)
-    random = np.random.default_rng(settings.seed)
-    if "all" in graph.parts:
-        total = len(graph.parts["all"])
-        sizes = {name: max(1, round(getattr(settings, name) * total)) for name in ("valid", "test")}
-        graph = hold_out(graph, sizes, settings.group_pairs, random)
-    return with_false_facts(graph, random)
+SHORT = 2 / 3  # holding out less than this share of what was asked for gets a notice
 
 
 class TooSparse(InputError):
-    def __init__(self, total: int, spare: int, wanted: int, grouped: bool) -> None:
-        if spare < 2:
-            remedy = "No `split.valid` and `split.test` can work: entities must recur in more facts"
-        else:
-            share = np.floor(spare / total * 1e4 - 1e4 / total) / 1e4
-            remedy = f"Lower `split.valid` and `split.test` until they add up to {share:g} or less"
+    def __init__(self, total: int, spare: int, grouped: bool) -> None:
         super().__init__(
-            f"the graph is too sparse to hold out {wanted:,} of its {total:,} facts: only {spare:,} "
-            f"can leave while every entity and relation stays in train. {remedy}"
-            f"{', or turn `split.group_pairs` off' if grouped else ''}."
+            f"the graph is too sparse to split: of its {total:,} triples, only {spare:,} can leave "
+            "while every entity and relation stays in train. Entities must recur in more triples"
+            f"{', or `split.group_pairs` be false' if grouped else ''}."
         )
 
 
-def hold_out(
-    graph: Graph, sizes: dict[str, int], group_pairs: bool, random: np.random.Generator
-) -> Graph:
-    """Move that many facts of "all" to each named part; train keeps every entity and relation."""
-    facts = graph.parts["all"]
-    if group_pairs:
-        pairs = graph.pairs(facts)
-        distinct = unique(pairs)
-        turns = random.permutation(len(distinct))[np.searchsorted(distinct, pairs)]
-    else:
-        turns = random.permutation(len(facts))
+def split(graph: Graph, settings: SplitSettings, sample: SampleSettings | None = None) -> Graph:
+    """Split the graph unless it came split, and see that valid and test have false triples."""
+    if sample:
+        graph = dense_sample(graph, sample)
+    if "all" in graph.parts:
+        total, shares = len(graph.parts["all"]), {"test": settings.test, "valid": settings.valid}
+        graph = hold_out(graph, shares, settings.group_pairs, settings.seed)
+        held, asked = 1 - len(graph.train) / total, sum(shares.values())
+        if held < SHORT * asked:
+            notice(
+                f"Valid and test hold {held:.1%} of the triples, not the {asked:.1%} asked for, "
+                "since every entity and relation keeps a triple in train."
+            )
+    return with_false_facts(graph, np.random.default_rng(settings.seed))
 
-    # Facts leave from the last turn backwards, and a turn moves as one.
-    leaving = np.bincount(turns)
-    leaving[first_turns(graph, facts, turns)] = 0
-    left_before = np.cumsum(leaving[::-1])[::-1] - leaving
+
+def hold_out(
+    graph: Graph, shares: dict[str, float], group_pairs: Grouping = "auto", seed: int = 0
+) -> Graph:
+    """Move about that share of "all", and at least one triple, to each named part.
+
+    Each triple draws a number from its labels, and the parts take the lowest numbers in turn.
+    Every entity and relation keeps its highest in train. Triples that share a number move as one.
+    """
+    facts = graph.parts["all"]
+    grouped = grouped_relations(graph, facts, group_pairs)
+    numbers = draws(graph, facts, grouped, seed)
+    kept, free = unique(-first_turns(graph, facts, -numbers)), unique(numbers)
+    free = free[~among(free, kept)]
+    if len(free) < len(shares):
+        raise TooSparse(len(facts), int(among(numbers, free).sum()), len(grouped) > 0)
+
     parts, stays, start = {}, np.ones(len(facts), bool), 0
-    for name, size in sizes.items():
-        chosen = ((leaving > 0) & (left_before >= start) & (left_before < start + size))[turns]
-        parts[name], stays, start = facts[chosen], stays & ~chosen, start + int(chosen.sum())
-    if sum(sizes.values()) > leaving.sum() or not all(map(len, parts.values())):
-        raise TooSparse(len(facts), int(leaving.sum()), sum(sizes.values()), group_pairs)
+    ends = np.searchsorted(free / 2.0**63, np.cumsum(list(shares.values())))
+    for place, (name, end) in enumerate(zip(shares, ends, strict=True), 1):
+        stop = np.clip(end, start + 1, len(free) - len(shares) + place)  # no part is left empty
+        rows = np.flatnonzero((numbers >= free[start]) & (numbers <= free[stop - 1]))
+        rows = rows[~among(numbers[rows], kept)]
+        parts[name], stays[rows], start = facts[rows], False, stop
     return replace(graph, parts={"train": facts[stays], **parts})
 
 
-def with_false_facts(graph: Graph, random: np.random.Generator) -> Graph:
-    """Give valid and test one false fact per true one, unless the dataset labels its own."""
-    names = [name for name in ("valid", "test") if name in graph.parts]
-    missing = [name for name in names if f"{name}_false" not in graph.parts]
-    if not missing:
-        return graph
-    known = unique(graph.keys(graph.known))
-    slots, entities = graph.slot_fillers().T
-    entities = entities[np.argsort(slots, kind="stable")]
-    sizes = np.bincount(slots, minlength=graph.slots.size)
-    starts = np.cumsum(sizes) - sizes
-
-    def falsified(facts: np.ndarray) -> np.ndarray:
-        """Replace one end by another filler of that slot; by any entity, where none will do."""
-        found = []
-        for attempt in range(2 * ATTEMPTS):
-            sides = random.integers(2, size=len(facts))
-            slot, tries = 2 * facts[:, 1] + sides, facts.copy()
-            others = random.integers(len(graph.entities), size=len(facts))
-            filled = (sizes[slot] > 0) & (attempt < ATTEMPTS)
-            others[filled] = entities[starts[slot[filled]] + random.integers(sizes[slot[filled]])]
-            tries[np.arange(len(facts)), 2 * sides] = others
-            true = among(graph.keys(tries), known)
-            found.append(tries[~true])
-            facts = facts[true]
-        return np.concatenate(found)
-
-    made = {f"{name}_false": falsified(graph.parts[name]) for name in missing}
-    return replace(graph, parts=graph.parts | made)
+def grouped_relations(graph: Graph, facts: np.ndarray, group_pairs: Grouping) -> np.ndarray:
+    """The relations whose triples go to one split if they link the same two entities."""
+    if group_pairs == "auto":
+        return np.unique(lookalikes(graph, facts).relations)
+    return np.arange(len(graph.relations) if group_pairs else 0)

@@ -4,10 +4,13 @@ from transkg.errors import InputError
 from transkg.graph.export import write_tables
 from transkg.graph.graph import SPLITS, Graph
 from transkg.graph.profile import profile
-from transkg.graph.split import split
+from transkg.graph.split import grouped_relations, split
+from transkg.progress import notice
 from transkg.settings.data import SampleSettings, SplitSettings
 from transkg.stages import layout
 from transkg.writing import whole
+
+NAMED = 10  # grouped relations in the notice
 
 
 def run(dataset: str) -> None:
@@ -20,12 +23,22 @@ def run(dataset: str) -> None:
             "triples": len(graph.parts["all"]),
             "entities": len(graph.entities),
         }
+    options = SplitSettings.parse(settings["split"])
+    grouping = "all" in graph.parts and options.group_pairs
     try:
-        graph = split(graph, SplitSettings.parse(settings["split"]), sample)
+        graph = split(graph, options, sample)
     except InputError as error:
         raise InputError(f"{dataset}: {error}") from None
+    grouped = [graph.relations[r] for r in grouped_relations(graph, graph.known, grouping)]
+    if grouped and grouping == "auto":
+        more = f" and {len(grouped) - NAMED:,} more" if len(grouped) > NAMED else ""
+        notice(
+            f"{dataset}: these relations are symmetric, inverses or twins, so their triples between "
+            f"the same two entities go to the same split: {', '.join(grouped[:NAMED])}{more}."
+        )
 
     with whole(layout.split_folder(dataset)) as draft:
         graph.save(draft)
         write_tables(graph, draft, labelled)
-    layout.write_metrics(dataset, "data", profile(graph, labelled) | notes)
+    report = profile(graph, labelled) | {"grouped_relations": grouped} | notes
+    layout.write_metrics(dataset, "data", report)
