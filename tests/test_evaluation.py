@@ -6,14 +6,16 @@ from helpers import CPU, VARIANTS, describe, graph_of, scrambled, towns, untrain
 from naive import brute_force_ranks
 from transkg.errors import InputError
 from transkg.evaluation.classification import thresholds
+from transkg.evaluation.holdout import last_quarter
 from transkg.evaluation.metrics import evaluate
 from transkg.evaluation.ranking import rank
 from transkg.graph.graph import HEAD, TAIL
-from transkg.graph.split import with_false_facts
+from transkg.graph.negatives import with_false_facts
 from transkg.graph.statistics import CATEGORIES, categories
 from transkg.models.adjustments.base import adjusted_distances
 from transkg.models.adjustments.neighbourhood import Neighbourhood, mine
 from transkg.models.index import FactIndex
+from transkg.report.page import best_first
 
 
 def assert_exact(model, adjustments=(None,), tile=(16, 50)):
@@ -116,6 +118,28 @@ def test_a_sample_of_test_has_the_ranks_that_its_facts_have_in_the_whole(monkeyp
     assert evaluate(model, [10], "all").metrics == whole.metrics
 
 
+@pytest.mark.parametrize("evidence", [False, True])
+def test_every_run_has_an_mrr_on_the_same_quarter_of_valid(evidence):
+    model = scrambled(model="transet", evidence=evidence)
+    adjustment = with_evidence(model) if evidence else None
+    model.weights |= adjustment.tables() if evidence else {}
+    quarter = last_quarter(scrambled(model="transe", seed=1))
+    _, filtered = brute_force_ranks(model, quarter, adjustment)
+    valid = evaluate(model, [10]).metrics["valid"]
+    assert valid["quarter_mrr"] == pytest.approx(np.mean(1 / np.array(filtered)), abs=1e-4)
+    assert (valid["mrr"] == valid["quarter_mrr"]) == evidence
+
+
+def test_the_report_orders_runs_by_the_valid_triples_that_all_were_scored_on():
+    runs = {
+        "a": {"valid": {"mrr": 0.6, "quarter_mrr": 0.4}},
+        "b": {"valid": {"mrr": 0.55, "quarter_mrr": 0.45}},
+    }
+    evidence = {"valid": {"mrr": 0.5, "quarter_mrr": 0.5}, "without_evidence": {}}
+    assert best_first(runs) == ["a", "b"]
+    assert best_first(runs | {"c": evidence}) == ["c", "b", "a"]
+
+
 def test_categories_cut_at_one_and_a_half():
     train = ["a one b", "a fan b", "a fan c", "d fan e", "b sink a", "c sink a"]
     graph = graph_of(train=train + [f"{h} mesh {t}" for h in "ab" for t in "cd"])
@@ -157,7 +181,7 @@ def test_omega_is_the_product_over_the_three_closest_relations():
         )
         return np.prod([1 - 0.7 * confidence[n] for n in closest[:3] if (h, t) in pairs[n]])
 
-    facts = model.facts("test")
+    facts = torch.cat([model.facts("test"), model.facts("train")[::10]])  # train has inverse pairs
     expected = [omega(*fact) for fact in facts.tolist()]
     assert min(expected) < 0.6
     np.testing.assert_allclose(

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 from helpers import graph_of, scrambled, towns, untrained, with_evidence
-from transkg.evaluation.holdout import fitting_part, measuring_part
+from transkg.evaluation.holdout import fitting_part, last_quarter
 from transkg.evaluation.metrics import evaluate
 from transkg.graph import paths
 from transkg.graph.graph import HEAD, TAIL
@@ -147,7 +147,7 @@ def test_a_link_never_counts_against_a_candidate_even_where_the_split_rewards_th
 
 def test_neither_test_nor_the_measuring_part_of_valid_informs_the_weights():
     first, graph = trained(patience=0), towns()
-    fitted, measured = (set(map(tuple, f(first).tolist())) for f in (fitting_part, measuring_part))
+    fitted, measured = (set(map(tuple, f(first).tolist())) for f in (fitting_part, last_quarter))
     assert (len(measured), fitted & measured) == (-(-len(graph.parts["valid"]) // 4), set())
     other_test = replace(graph, parts=graph.parts | {"test": graph.parts["test_false"]})
     other_valid = graph.parts["valid"].copy()

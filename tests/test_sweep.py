@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -13,9 +14,13 @@ import torch
 
 from helpers import town_facts, towns
 from transkg.errors import InputError
+from transkg.evaluation.metrics import evaluate
 from transkg.report.significance import differences
+from transkg.settings.catalogue import run_settings
+from transkg.sweep.search import rival_curves
 from transkg.sweep.space import read_space
-from transkg.sweep.trial import run_trial
+from transkg.sweep.trial import Trial, run_trial
+from transkg.training.loop import train
 
 BASE = {"model": "transet", "dim": 8, "epochs": 40, "check_every": 10, "device": "cpu"}
 COMMAND = [sys.executable, "-c", "from transkg.cli import main; main()"]
@@ -153,6 +158,26 @@ def test_a_trial_that_trails_the_median_is_pruned_at_its_first_check(patience):
     assert run_trial(towns(), base, {"lr": 0.1}, [good.curve] * 5).valid == good.valid > slow.valid
 
 
+@pytest.mark.parametrize("evidence", [False, True])
+def test_trials_with_and_without_evidence_are_scored_on_the_same_triples(evidence):
+    # A trial is not given test, so here test must filter out nothing more.
+    graph = replace(towns(), parts=towns().parts | {"test": towns().parts["valid"]})
+    model, _ = train(graph, run_settings(BASE | {"evidence": evidence}))
+    expected = evaluate(model, [10]).metrics["valid"]["quarter_mrr"]
+    trial = run_trial(graph, BASE, {"evidence": evidence}, [])
+    assert trial.valid == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_trial_is_pruned_only_against_those_that_are_checked_as_it_is():
+    trials = [Trial({"evidence": each}, curve=[(1, 0.5 + each / 4)]) for each in (False, True)]
+    assert rival_curves(trials, {"evidence": False}) == [[(1, 0.5)]]
+
+
+def test_a_space_may_fix_what_trials_are_scored_by(tmp_path):
+    (tmp_path / "space.yaml").write_text("lr: [0.1, 0.2]\nstop_on: accuracy")
+    assert read_space(str(tmp_path / "space.yaml"), BASE).fixed == {"stop_on": "accuracy"}
+
+
 @pytest.mark.parametrize(("name", "size"), [("transet", 675), ("transrft", 672)])
 def test_the_papers_grids_ship(name, size):
     assert len(read_space(name, {"model": name}).grid()) == size
@@ -170,6 +195,8 @@ def test_the_papers_grids_ship(name, size):
         ("n3: [0, 1]", "n3: this run of transet does not read it"),
         ("slack: [0, 1]", "not a setting of transet"),
         ("model: [transe, transh]", "cannot be searched"),
+        ("stop_on: [mrr, accuracy]", "stop_on: cannot be searched"),
+        ("check_facts: {low: 10, high: 99}", "check_facts: cannot be searched"),
         ("negatives: [2, 3]", "the margin recipe has one per fact"),
         ("lr: {low: 0.1, high: 1}", "needs --trials"),
         ("lr: [1", "line 1"),

@@ -20,7 +20,12 @@ def fitting_part(model: Model) -> Tensor:
     return facts[: int(FITTED * len(facts))]
 
 
+def last_quarter(model: Model) -> Tensor:
+    """What evidence is never fitted on, and so what runs with and without it are compared on."""
+    facts = shuffled(model, "valid")
+    return facts[int(FITTED * len(facts)) :]
+
+
 def measuring_part(model: Model) -> Tensor:
     """What no weights were fitted on: all of valid, unless the run has evidence."""
-    facts = shuffled(model, "valid")
-    return facts[int(FITTED * len(facts)) :] if model.settings.evidence else facts
+    return last_quarter(model) if model.settings.evidence else shuffled(model, "valid")

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from transkg.evaluation.calibration import Calibration, affordable
 from transkg.evaluation.classification import accuracies
-from transkg.evaluation.holdout import measuring_part, shuffled
+from transkg.evaluation.holdout import fitting_part, last_quarter, shuffled
 from transkg.evaluation.ranking import rank
 from transkg.graph.graph import SIDES
 from transkg.graph.statistics import CATEGORIES, categories
@@ -35,7 +36,7 @@ def evaluate(model: Model, hits_at: Sequence[int], most: int | str = "auto") -> 
     sample = slice(most if isinstance(most, int) else None)
     known, facts = FactIndex(graph, graph.known, model.device), shuffled(model, "test")[sample]
     ranks, *plain = rank(model, facts, known, [adjustment, None] if adjustment else [None])
-    (valid,) = rank(model, measuring_part(model)[sample], known, [adjustment])
+    valid = _valid_reciprocals(model, adjustment, known, sample)
     accuracy, test = accuracies(model, adjustment, "valid", "test"), facts.cpu().numpy()
 
     def summary(ranks: np.ndarray) -> dict[str, float]:
@@ -56,7 +57,7 @@ def evaluate(model: Model, hits_at: Sequence[int], most: int | str = "auto") -> 
         },
         "classification": _means({"accuracy": accuracy.get("test", [])}),
         "calibration": _means(_calibration_errors(model, adjustment, facts, known)),
-        "valid": _means({"mrr": 1 / valid.filtered, "accuracy": accuracy.get("valid", [])}),
+        "valid": _means(valid | {"accuracy": accuracy.get("valid", [])}),
         "test_facts": {"all": len(test), "unseen": int(graph.unseen(test).sum())},
     }
     if len(test) < len(graph.parts["test"]):
@@ -64,6 +65,16 @@ def evaluate(model: Model, hits_at: Sequence[int], most: int | str = "auto") -> 
     return Evaluation(
         {name: group for name, group in metrics.items() if group}, test, ranks.filtered
     )
+
+
+def _valid_reciprocals(
+    model: Model, adjustment: Adjustment | None, known: FactIndex, sample: slice
+) -> dict[str, np.ndarray]:
+    """Filtered reciprocal ranks, (n, 2), on all that no weights were fitted on and on the quarter."""
+    quarter = last_quarter(model)
+    facts = quarter if model.settings.evidence else torch.cat([quarter, fitting_part(model)])
+    (ranks,) = rank(model, facts[sample], known, [adjustment])
+    return {"mrr": 1 / ranks.filtered, "quarter_mrr": 1 / ranks.filtered[: len(quarter)]}
 
 
 def _calibration_errors(

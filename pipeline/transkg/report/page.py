@@ -45,8 +45,14 @@ def page(datasets: dict[str, Results], tables: dict[str, dict[str, Table]]) -> s
     return environment.from_string(template).render(sections=sections)
 
 
+def best_first(runs: Runs) -> list[str]:
+    """By MRR on the same valid triples: all, or the quarter that no run's evidence was fitted on."""
+    figure = "quarter_mrr" if any("without_evidence" in each for each in runs.values()) else "mrr"
+    return sorted(runs, key=lambda run: -runs[run]["valid"][figure])
+
+
 def _section(results: Results) -> dict[str, Any]:
-    ordered = sorted(results.metrics, key=lambda run: -results.metrics[run]["valid"]["mrr"])
+    ordered = best_first(results.metrics)
     mapped = next((run for run in ordered if results.glimpses[run]["map"]), None)
     return {
         "best": ordered[0],

@@ -13,7 +13,7 @@ from optuna.trial import TrialState, create_trial
 from transkg.progress import bar
 from transkg.settings.catalogue import Values
 from transkg.sweep.space import Space
-from transkg.sweep.trial import Trial
+from transkg.sweep.trial import Curve, Trial
 from transkg.sweep.workers import Workers
 
 
@@ -41,8 +41,8 @@ def search(
     with bar("sweep", count, " trials") as progress, log.open("a", encoding="utf-8") as file:
         progress.update(len(trials))
         while True:
-            rivals = [trial.curve for trial in trials if prune and trial.state == "complete"]
             for point in islice(points, max(0, workers.slots() - len(running))):
+                rivals = rival_curves(trials, point) if prune else []
                 running[workers.submit(base | space.fixed, point, rivals)] = point
             if not running:
                 return trials
@@ -51,6 +51,12 @@ def search(
                 del running[future]
                 print(json.dumps(asdict(trials[-1])), file=file, flush=True)
                 progress.update()
+
+
+def rival_curves(trials: list[Trial], point: Values) -> list[Curve]:
+    """Checks of a run with evidence also filter out the query's own entity, and so score higher."""
+    alike = (trial for trial in trials if trial.point.get("evidence") == point.get("evidence"))
+    return [trial.curve for trial in alike if trial.state == "complete"]
 
 
 def _key(point: Values) -> str:

@@ -23,6 +23,7 @@ from transkg.settings.yaml_file import read_yaml
 
 SHIPPED = Path(__file__).with_name("spaces")
 NOT_SEARCHED = ("model", "device", "repeats")
+MEASURES = {"stop_on", "check_facts"}  # they say what a trial is scored by
 # Compiled code takes these as inputs, or never sees them.
 NO_RECOMPILE = {"lr", "margin", "rho", "temperature", "n3", "negative_weight", "seed", "epochs"}
 LARGEST_GRID, MOST_VARIANTS = 100_000, 32
@@ -104,6 +105,10 @@ def read_space(name: str, base: Values) -> Space:
         )
         if not space.axes:
             raise InputError("there is nothing to search; write, for example, lr: [0.01, 0.1]")
+        if key := min(space.axes.keys() & MEASURES, default=None):
+            raise InputError(
+                f"{key}: cannot be searched, since all trials must be scored alike; give one value"
+            )
         space.check(base)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None

@@ -47,8 +47,9 @@ def run_trial(graph: Graph, base: Values, point: Values, rivals: list[Curve]) ->
     pick_device(base["device"])  # a missing GPU is no fault of the point, and ends the sweep
     try:
         model, _ = train(graph, run_settings(base | point), watch)
-        if (adjustment := adjustment_of(model)) or not trial.curve:
-            (trial.valid,) = Validator(model, final=True).scores([adjustment])
+        mixed = "evidence" in point  # some trials have it and some do not
+        if (adjustment := adjustment_of(model)) or mixed or not trial.curve:
+            (trial.valid,) = Validator(model, final=True, quarter=mixed).scores([adjustment])
         else:  # the weights are those of the best check, or without `patience` of the last
             checks = [valid for _, valid in trial.curve]
             trial.valid = max(checks) if model.settings.patience else checks[-1]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from transkg.evaluation.classification import accuracies
-from transkg.evaluation.holdout import measuring_part, shuffled
+from transkg.evaluation.holdout import last_quarter, measuring_part, shuffled
 from transkg.evaluation.ranking import rank
 from transkg.models.adjustments.base import Adjustment
 from transkg.models.adjustments.neighbourhood import Neighbourhood
@@ -16,11 +16,16 @@ STRENGTHS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
 
 
 class Validator:
-    """A `final` one judges the finished model, by facts that its evidence was not fitted on."""
+    """A `final` one judges the finished model, by facts that its evidence was not fitted on.
 
-    def __init__(self, model: Model, final: bool = False) -> None:
+    With `quarter`, it takes those same facts for a model without evidence.
+    """
+
+    def __init__(self, model: Model, final: bool = False, quarter: bool = False) -> None:
         self.model, settings, valid = model, model.settings, model.graph.parts["valid"]
-        facts = measuring_part(model) if final else shuffled(model, "valid")
+        facts = shuffled(model, "valid")
+        if final:
+            facts = last_quarter(model) if quarter else measuring_part(model)
         self.facts = facts[: settings.check_facts]
         # A run usually stops after about half its epochs.
         self.times = 1 if final else max(1, settings.epochs // settings.check_every // 2)
