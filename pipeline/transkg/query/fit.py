@@ -8,7 +8,8 @@ import pandas as pd
 
 from transkg.errors import InputError
 from transkg.graph.graph import Graph
-from transkg.graph.split import TooSparse, hold_out, with_false_facts
+from transkg.graph.negatives import with_false_facts
+from transkg.graph.split import TooSparse, hold_out
 from transkg.progress import notice
 from transkg.query.frames import label_columns, true_facts
 from transkg.query.trained import TrainedModel
@@ -53,18 +54,18 @@ def fit(
 
     graph, random = builder.build(), np.random.default_rng(0)
     if valid is None:
-        graph = _with_valid(graph, run, random)
+        graph = _with_valid(graph, run)
     trained, history = train(with_false_facts(graph, random), run)
     calibrate(trained)
     return TrainedModel(trained, in_use(run), history)
 
 
-def _with_valid(graph: Graph, run: RunSettings, random: np.random.Generator) -> Graph:
+def _with_valid(graph: Graph, run: RunSettings) -> Graph:
     facts = graph.parts["all"]
     if needs_valid(run):
-        size = min(run.check_facts, max(1, round(VALID_SHARE * len(facts))))
+        share = min(VALID_SHARE, run.check_facts / len(facts))
         try:
-            return hold_out(graph, {"valid": size}, False, random)
+            return hold_out(graph, {"valid": share})
         except TooSparse:
             notice("The graph is too sparse to hold facts out, so nothing is chosen on valid.")
     return replace(graph, parts={"train": facts, "valid": facts[:0]})
