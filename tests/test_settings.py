@@ -141,3 +141,9 @@ def test_the_shipped_params_serve_every_model_on_every_dataset():
 def test_the_manual_lists_every_setting():
     manual = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert [key for key in RunSettings.model_fields if f"`{key}`" not in manual] == []
+
+
+@pytest.mark.parametrize(("recipe", "temperature"), [("auto", 5), ("adversarial", 1)])
+def test_transet_plus_has_its_own_temperature_only_under_softmax(recipe, temperature):
+    runs = params(f"{{models: [transet_plus], train: {{defaults: {{recipe: {recipe}}}}}}}").runs
+    assert runs["geo", "transet_plus"].temperature == temperature

@@ -16,10 +16,11 @@ class Entry:
     own: tuple[str, ...] = ()  # the settings that it reads beyond those of its recipe
     defaults: Values = field(default_factory=dict)
     factorised: bool = True  # a matrix product with the candidates (if L2, for a distance)
+    by_recipe: dict[str, Values] = field(default_factory=dict)  # defaults under one recipe only
 
 
 SOFTMAX, ADVERSARIAL, L1 = {"recipe": "softmax"}, {"recipe": "adversarial"}, {"norm": 1}
-PLUS = {"reverse": True, "evidence": True, "negative_weight": 20.0, "temperature": 5.0}
+PLUS = {"reverse": True, "evidence": True, "negative_weight": 20.0}
 
 # fmt: off
 MODELS = {
@@ -29,7 +30,8 @@ MODELS = {
     "transr":       Entry("distance", ("norm", "relation_dim"), factorised=False),
     "transd":       Entry("distance", ("norm",)),
     "transet":      Entry("distance", ("norm", "slot_types", "type_rate"), {"sampler": "typed"}),
-    "transet_plus": Entry("distance", ("norm", "slot_types", "type_rate"), SOFTMAX | PLUS),
+    "transet_plus": Entry("distance", ("norm", "slot_types", "type_rate"), SOFTMAX | PLUS,
+                          by_recipe={"softmax": {"temperature": 5.0}}),
     "transrft":     Entry("distance", ("norm", "slack"), L1 | {"neighbourhood": "scoring"}, factorised=False),
     "tkrl":         Entry("distance", ("norm", "encoder", "levels", "eta"), {"sampler": "typed_by_size"},
                           factorised=False),
@@ -105,7 +107,7 @@ def run_settings(values: Values) -> RunSettings:
     _refuse_nonsense(basis, model, given)
     scale = f"L{basis.norm}" if model.score == "distance" else model.score
     defaults = RECIPES[basis.recipe] | SCALES[basis.recipe][scale] | model.defaults
-    return RunSettings.parse(defaults | given)
+    return RunSettings.parse(defaults | model.by_recipe.get(basis.recipe, {}) | given)
 
 
 def _refuse_nonsense(settings: RunSettings, model: Entry, given: Values) -> None:
