@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 import torch
-from ruamel.yaml import YAML
 
 from benchmarks.common import hardware
 from transkg.devices import pick_device
@@ -47,7 +46,7 @@ def run(name, wanted, missing):
     for folder, params in projects(name).items():
         prepare(folder)
         if folder.name != name:
-            YAML().dump(params, folder / "params.yaml")
+            write_json(folder / "params.yaml", params)  # JSON is YAML too
         runs = {f"{dataset}-{run}": (dataset, run) for dataset, run in listed(params)}
         for key in chosen(list(runs), wanted):
             if not (missing and (folder / "metrics/{}/{}.json".format(*runs[key])).exists()):

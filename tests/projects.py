@@ -8,9 +8,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ruamel.yaml import YAML
+import yaml
 
 from helpers import town_facts
+from transkg.settings.yaml_file import read_yaml
 
 ROOT = Path(__file__).parents[1]
 
@@ -44,12 +45,12 @@ class Project:
         ) - {"configure"}
 
     def set(self, key, value):
-        yaml, (*sections, last) = YAML(), key.split(".")
-        params = section = yaml.load(self.folder / "params.yaml")
+        *sections, last = key.split(".")
+        params = section = read_yaml(self.folder / "params.yaml")
         for name in sections:
             section = section[name]
         section[last] = value
-        yaml.dump(params, self.folder / "params.yaml")
+        (self.folder / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
 
     def append(self, name, text):
         with (self.folder / name).open("a", encoding="utf-8") as file:

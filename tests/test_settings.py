@@ -2,20 +2,21 @@ import re
 from pathlib import Path
 
 import pytest
-from ruamel.yaml import YAML
+from dvc.utils.serialize import load_yaml
 
 from transkg.errors import InputError
 from transkg.settings.catalogue import MODELS, in_use
 from transkg.settings.data import BUILT_IN
 from transkg.settings.params import read_params, resolve
 from transkg.settings.run import RunSettings
+from transkg.settings.yaml_file import parse_yaml, read_yaml
 
 ROOT = Path(__file__).parents[1]
 
 
 def params(text=""):
     return resolve(
-        {"datasets": ["geo"], "models": ["transet"]} | (YAML(typ="safe").load(text) or {})
+        {"datasets": ["geo"], "models": ["transet"]} | (parse_yaml(text.encode(), "text") or {})
     )
 
 
@@ -126,14 +127,18 @@ def test_dbpedia_is_sampled_unless_all_is_asked_for():
 
 
 def test_broken_yaml_and_repeated_keys_name_the_line(tmp_path):
-    for text in ("rho: 0.3\nrho: 0.5\n", "rho: 0.3\nmodels: [a"):
+    for text in (
+        "rho: 0.3\nrho: 0.5\n",
+        "rho: 0.3\nmodels: [a",
+        "rho: 0\nsplit: {seed: 1, 'seed': 2}",
+    ):
         (tmp_path / "params.yaml").write_text(text)
         with pytest.raises(InputError, match="line 2"):
             read_params(tmp_path / "params.yaml")
 
 
 def test_the_shipped_params_serve_every_model_on_every_dataset():
-    values = YAML(typ="safe").load(ROOT / "params.yaml")
+    values = read_yaml(ROOT / "params.yaml")
     runs = resolve(values | {"datasets": list(BUILT_IN), "models": list(MODELS)}).runs
     assert len(runs) == len(BUILT_IN) * len(MODELS)
 
@@ -147,3 +152,13 @@ def test_the_manual_lists_every_setting():
 def test_transet_plus_has_its_own_temperature_only_under_softmax(recipe, temperature):
     runs = params(f"{{models: [transet_plus], train: {{defaults: {{recipe: {recipe}}}}}}}").runs
     assert runs["geo", "transet_plus"].temperature == temperature
+
+
+def test_yaml_means_what_it_means_to_dvc(tmp_path):
+    values = """1e-05 1E3 1.e3 -.5 0.30 1. +1 010 0o10 0x1F 0b11 1_000 .inf 1:30 no yes on Off y true FALSE
+        tRue ~ null '1' 2024-01-31 1.2.3 e5 cuda:1 a\\b Łódź"""
+    lines = [f"key{n}: [{value}]" for n, value in enumerate(values.split())]
+    lines += ["empty:", "base: &base {a: 1, b: 2}", "merged: {<<: *base, b: 3}"]
+    (path := tmp_path / "params.yaml").write_text("\n".join(lines), encoding="utf-8")
+    assert repr(read_yaml(path)) == repr(load_yaml(path))
+    assert parse_yaml(b"[1e-05, no]", "text") == [1e-05, "no"]
