@@ -266,7 +266,10 @@ def test_a_checkpoint_serves_only_the_same_settings_data_and_code(project):
     for name, change in [
         ("params.yaml", lambda: project.set("rho", 0.5)),
         ("params.yaml", lambda: project.set("split.seed", 1)),
-        (file := "pipeline/transkg/training/margin.py", lambda: project.append(file, "# edited\n")),
+        (
+            file := "pipeline/transkg/training/margin.py",
+            lambda: project.append(file, "EDITED = True\n"),
+        ),
     ]:
         before = (project.folder / name).read_bytes()
         change()

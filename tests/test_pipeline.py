@@ -101,8 +101,19 @@ def test_a_models_setting_or_source_reruns_that_model(project):
     assert project.ran() == {*runs("mine", "transe"), "report"}
     weights = (project.folder / "models/mine/transe/weights.safetensors").read_bytes()
     project.append("pipeline/transkg/models/transe.py", "# a remark\n")
+    assert project.ran() == set()
+    project.append("pipeline/transkg/models/transe.py", "EDITED = True\n")
     assert project.ran() == runs("mine", "transe")
     assert (project.folder / "models/mine/transe/weights.safetensors").read_bytes() == weights
+
+
+def test_an_upgraded_library_reruns_the_stages_that_import_it(project, tmp_path):
+    (installed := tmp_path / "site/torch-99.0.dist-info").mkdir(parents=True)
+    (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: torch\nVersion: 99.0+cpu\n")
+    project.environment["PYTHONPATH"] = str(installed.parent)
+    assert project.ran() == runs("mine", *MODELS)
+    assert project.read("data/settings/mine/train-transe.json")["libraries"]["torch"] == "99.0"
+    assert "rdflib" in project.read("data/settings/mine/extract.json")["libraries"]
 
 
 def test_an_evaluation_setting_reruns_evaluation_only(project):

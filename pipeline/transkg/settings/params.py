@@ -22,6 +22,7 @@ from transkg.settings.run import RunSettings
 from transkg.settings.yaml_file import read_yaml
 
 TOP_LEVEL_ONLY = {"rho", "device"}
+PATH_KEYS = ("triples", "ontology", "types", "nodes", "splits")  # of a `sources` entry
 RUN_DEFAULTS = RunSettings.parse({})
 TUNED_FOR = ("db100k",)  # benchmarks that have settings in params.yaml, but that users must bring
 

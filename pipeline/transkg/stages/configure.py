@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from transkg.settings.catalogue import in_use
-from transkg.settings.params import Params, read_params
-from transkg.stages.fingerprints import code_hash, input_hashes
+from transkg.settings.params import PATH_KEYS, Params, read_params
+from transkg.stages.fingerprints import code_hash, input_hashes, library_versions
 from transkg.stages.layout import SETTINGS
 from transkg.writing import whole, write_json
 
@@ -27,8 +27,9 @@ def run() -> None:
 
 
 def _settings_files(params: Params) -> Iterator[tuple[str, dict[str, Any]]]:
-    def code(stage: str, *modules: str) -> dict[str, str]:
-        return {"code": code_hash(f"transkg.stages.{stage}", *modules)}
+    def code(stage: str, *modules: str) -> dict[str, Any]:
+        modules = f"transkg.stages.{stage}", *modules
+        return {"code": code_hash(*modules), "libraries": library_versions(*modules)}
 
     yield "checked", {}
     for dataset in params.datasets:
@@ -46,7 +47,7 @@ def _extract(params: Params, dataset: str) -> dict[str, Any]:
     if dataset not in params.sources:
         return {"source": None}
     source, hashes = params.sources[dataset], dict[str, str]()
-    for key, names in source.model_dump(exclude_none=True).items():
+    for key, names in source.model_dump(include=set(PATH_KEYS), exclude_none=True).items():
         for name in [names] if key == "splits" else names:
             hashes |= input_hashes(name, f"sources.{dataset}.{key}", folder=key == "splits")
     return {"source": source.model_dump(), "files": hashes}
