@@ -8,15 +8,20 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from dataclasses import replace
 from html.parser import HTMLParser
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from helpers import town_facts
+from transkg.cli import app
 from transkg.errors import InputError
-from transkg.project import create
-from transkg.settings.params import read_params
+from transkg.project import FILES, HERE, create
+from transkg.settings.params import read_params, resolve
+from transkg.writing import write_text
 
 ROOT = Path(__file__).parents[1]
 ODD = r"<script>alert(1)<script> a|b *c* 5% \input{x}"
@@ -162,9 +167,44 @@ def test_installed_from_git_a_new_project_runs_experiments_at_once(tmp_path):
     assert stored["settings"]["rho"] == 0.5
 
 
-def test_with_no_data_the_project_is_the_checkouts(tmp_path):
-    create(tmp_path, "mine", {})
-    assert read_params(tmp_path / "params.yaml") == read_params(ROOT / "params.yaml")
+def test_with_no_data_the_project_has_the_default_settings_on_geo(tmp_path):
+    create(tmp_path, "mine", {}, None)
+    params = read_params(tmp_path / "params.yaml")
+    defaults = resolve({"datasets": ["geo"], "models": params.models})
+    assert replace(params, values=defaults.values) == defaults  # the file spells out `auto`
+    assert "transet_plus" in params.models
+
+
+def test_the_templates_are_real_files_and_the_stages_are_the_checkouts():
+    assert not [name for name in FILES.values() if (HERE / name).is_symlink()]
+    stages = (ROOT / "dvc.yaml").read_text().replace("python pipeline/run.py", "transkg")
+    assert (HERE / FILES["dvc.yaml"]).read_text() == stages
+    for name in (".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes"):
+        assert (HERE / FILES[name]).read_text() == (ROOT / name).read_text()
+
+
+def test_init_takes_models_and_names_the_inputs_that_lie_outside(tmp_path):
+    inside, outside = tmp_path / 'new/Łódź: "a" #1.tsv', tmp_path / "types.tsv"
+    for path in (inside, outside):
+        write_text(path, "")
+    options = "--name", "1e5", "--triples", inside, "--types", outside, "--models", "transe,rotate"
+    done = CliRunner().invoke(app, ["init", str(inside.parent), *map(str, options)])
+    params = read_params(tmp_path / "new/params.yaml")
+    assert params.models == ["transe", "rotate"]
+    assert params.sources["1e5"].triples == [inside.name]
+    assert params.sources["1e5"].types == [str(outside)]
+    assert re.findall("(.*) lies outside the project", done.output) == [str(outside)]
+
+
+def test_the_version_is_printed():
+    done = CliRunner().invoke(app, ["--version"])
+    assert (done.exit_code, done.output) == (0, f"transkg {version('transkg')}\n")
+
+
+def test_an_unknown_model_makes_nothing(tmp_path):
+    with pytest.raises(InputError, match="Did you mean transe"):
+        create(tmp_path / "new", "mine", {}, ["transee"])
+    assert not (tmp_path / "new").exists()
 
 
 @pytest.mark.parametrize(
@@ -173,16 +213,21 @@ def test_with_no_data_the_project_is_the_checkouts(tmp_path):
         ("mine", {"triples": [Path("gone.nt")]}, "gone.nt: no such file"),
         ("my data", {"triples": [ROOT / "README.md"]}, "name must be"),
         ("mine", {"types": [ROOT / "README.md"]}, "either `triples`"),
+        (
+            "mine",
+            {"triples": [ROOT / "README.md"], "colour": "red"},
+            "mine.colour: unknown setting",
+        ),
     ],
 )
 def test_bad_input_makes_nothing(tmp_path, name, inputs, message):
     with pytest.raises(InputError, match=message):
-        create(tmp_path / "new", name, inputs)
+        create(tmp_path / "new", name, inputs, None)
     assert not (tmp_path / "new").exists()
 
 
 def test_nothing_is_overwritten(tmp_path):
     (tmp_path / "params.yaml").write_text("mine")
     with pytest.raises(InputError, match="already exists"):
-        create(tmp_path, "mine", {})
+        create(tmp_path, "mine", {}, None)
     assert (tmp_path / "params.yaml").read_text() == "mine"

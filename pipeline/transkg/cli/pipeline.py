@@ -22,17 +22,16 @@ def init(
     ontology: Annotated[list[Path] | None, Option(help="Domains, ranges and subclasses")] = None,
     types: Annotated[list[Path] | None, Option(help="The entities' types")] = None,
     splits: Annotated[Path | None, Option(help="A folder with train, valid and test")] = None,
+    models: Annotated[
+        str | None, Option(metavar="A,B", help="The models to train, in place of the default ones")
+    ] = None,
 ) -> None:
     """Make a git and DVC project for your data; with none, for the built-in `geo`."""
     from transkg.project import create
 
-    files = {
-        "triples": triples,
-        "ontology": ontology,
-        "types": types,
-        "splits": splits and [splits],
-    }
-    create(folder, name, {key: paths or [] for key, paths in files.items()})
+    given = {"triples": triples, "ontology": ontology, "types": types, "splits": splits}
+    source = {key: value for key, value in given.items() if value}
+    create(folder, name, source, None if models is None else models.replace(",", " ").split())
     print(f"Next: cd {shlex.quote(str(folder))} && dvc repro")
 
 

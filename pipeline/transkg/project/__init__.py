@@ -1,5 +1,6 @@
-"""A new project, outside transkg's checkout. The files beside this one link to the checkout's own."""
+"""A new project, outside transkg's checkout, made from the files beside this one."""
 
+import json
 import os
 import re
 import shutil
@@ -7,44 +8,39 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from transkg.errors import InputError
-from transkg.settings.params import resolve
+from transkg.progress import notice
+from transkg.settings.params import PATH_KEYS, resolve
+from transkg.settings.yaml_file import parse_yaml
 from transkg.writing import write_text
 
 HERE = Path(__file__).parent
-FILES = {
-    "dvc.yaml": "stages.yaml",
+FILES = {  # under their real names, git and DVC would obey the templates where they lie
+    "dvc.yaml": "dvc.yaml.template",
     "params.yaml": "params.yaml",
-    ".dvc/config": "dvc.ini",
-    ".dvc/.gitignore": "dvc.ignore",
-    ".gitignore": "git.ignore",
-    ".gitattributes": "git.attributes",
-    ".dvcignore": "outputs.ignore",
+    ".dvc/config": "dvc-config",
+    ".dvc/.gitignore": "dvc-gitignore",
+    ".gitignore": "gitignore",
+    ".gitattributes": "gitattributes",
+    ".dvcignore": "dvcignore",
 }
 OUTPUTS = (".git", ".dvc", "dvc.lock", "data", "models", "metrics", "reports")
 
 
-def create(folder: Path, name: str, inputs: dict[str, list[Path]]) -> None:
-    """`inputs` are the keys of a `sources` entry. With none, the project is on `geo`."""
+def create(folder: Path, name: str, source: dict[str, Any], models: list[str] | None) -> None:
+    """`source` holds the keys of a `sources` entry. With none, the project is on `geo`."""
     if taken := [folder / name for name in (*FILES, *OUTPUTS) if (folder / name).exists()]:
         raise InputError(f"{taken[0]} already exists; name a new folder")
-    yaml = YAML()
-    yaml.width = 1000
-    params = yaml.load(HERE / "params.yaml")
-    for theirs in params["sources"] or ():  # a checkout in use may name data of its own
-        for section in (params["sample"], params["train"]["datasets"]):
-            section.pop(theirs, None)
-    sources = {name: _source(folder, inputs)} if any(inputs.values()) else {}
-    params["datasets"][:], params["sources"] = list(sources) or ["geo"], sources
-    resolve(params)
+    source = {key: _placed(folder, key, v) if key in PATH_KEYS else v for key, v in source.items()}
+    values: dict[str, Any] = {"datasets": [name], "sources": {name: source}} if source else {}
+    if models is not None:
+        values["models"] = models
+    texts = {target: (HERE / file).read_text(encoding="utf-8") for target, file in FILES.items()}
+    texts["params.yaml"] = _filled(texts["params.yaml"], values)
+    resolve(parse_yaml(texts["params.yaml"].encode(), "params.yaml"))
 
-    for target, template in FILES.items():
-        text = (HERE / template).read_text(encoding="utf-8")
-        text = re.sub(r"(?<=cmd: )python pipeline/run.py", "transkg", text)
+    for target, text in texts.items():
         write_text(folder / target, text)
-    yaml.dump(params, folder / "params.yaml")
     try:
         _commit(folder)
     except (InputError, OSError):  # leave nothing that a second try would refuse
@@ -53,21 +49,40 @@ def create(folder: Path, name: str, inputs: dict[str, list[Path]]) -> None:
         for made in FILES:
             (folder / made).unlink(missing_ok=True)
         raise
+    _report_outside_inputs(source)
 
 
-def _source(folder: Path, inputs: dict[str, list[Path]]) -> dict[str, Any]:
-    """Files are read where they lie."""
+def _placed(folder: Path, key: str, given: Any) -> Any:
+    """A path or a list of them, as params.yaml names it. Files are read where they lie."""
+    if isinstance(given, list | tuple):
+        return [_placed(folder, key, path) for path in given]
+    if not (Path(given).is_dir() if key == "splits" else Path(given).is_file()):
+        raise InputError(f"--{key} {given}: no such {'folder' if key == 'splits' else 'file'}")
+    whole, root = Path(os.path.abspath(given)), os.path.abspath(folder)  # noqa: PTH100 (keeps links)
+    return (whole.relative_to(root) if whole.is_relative_to(root) else whole).as_posix()
 
-    def place(key: str, path: Path) -> str:
-        if not (path.is_dir() if key == "splits" else path.is_file()):
-            raise InputError(f"--{key} {path}: no such {'folder' if key == 'splits' else 'file'}")
-        whole, root = Path(os.path.abspath(path)), os.path.abspath(folder)  # noqa: PTH100 (keeps links)
-        return (whole.relative_to(root) if whole.is_relative_to(root) else whole).as_posix()
 
-    source: dict[str, Any] = {
-        key: [place(key, p) for p in paths] for key, paths in inputs.items() if paths
-    }
-    return source | ({"splits": source["splits"][0]} if "splits" in source else {})
+def _filled(template: str, values: dict[str, Any]) -> str:
+    """The template with these top-level keys set, as JSON, which is YAML too. Comments stay."""
+
+    def line(match: re.Match[str]) -> str:
+        key = match[1]
+        return (
+            f"{key}: {json.dumps(values[key], ensure_ascii=False)}" if key in values else match[0]
+        )
+
+    filled = re.sub(r"(?m)^(\w+): .*", line, template)
+    return filled.encode(errors="backslashreplace").decode()  # a file's name may not be UTF-8
+
+
+def _report_outside_inputs(source: dict[str, Any]) -> None:
+    for given in (source[key] for key in PATH_KEYS if key in source):
+        for path in filter(os.path.isabs, given if isinstance(given, list) else [given]):
+            notice(
+                f"{path} lies outside the project, so its absolute path is committed, and neither "
+                "git nor DVC will push it. To share the project, copy it in and edit `sources` in "
+                "params.yaml."
+            )
 
 
 def _commit(folder: Path) -> None:
