@@ -32,13 +32,17 @@ stages:
 
   train:
     matrix: {dataset: "${datasets}", model: "${models}"}
-    cmd: python pipeline/run.py stage train ${item.dataset} ${item.model}
+    # `configure` makes this folder only for the rho and seed that it saw, so a run that skips it,
+    # as with `-s`, fails if they have changed. Under `params`, rho would re-run every model.
+    wdir: data/settings/_configured/rho-${rho}-seed-${seed}
+    cmd: cd ../../../.. && python pipeline/run.py stage train ${item.dataset} ${item.model}
     deps:
-    - data/settings/checked.json
-    - data/settings/${item.dataset}/train-${item.model}.json
-    - data/${item.dataset}/split
+    - run-configure-first
+    - ../../checked.json
+    - ../../${item.dataset}/train-${item.model}.json
+    - ../../../${item.dataset}/split
     outs:
-    - models/${item.dataset}/${item.model}
+    - ../../../../models/${item.dataset}/${item.model}
 
   evaluate:
     matrix: {dataset: "${datasets}", model: "${models}"}

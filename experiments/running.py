@@ -10,6 +10,7 @@ import torch
 
 from benchmarks.common import hardware
 from transkg.devices import pick_device
+from transkg.settings.params import RUN_DEFAULTS
 from transkg.settings.yaml_file import read_yaml
 from transkg.writing import whole, write_json, write_text
 
@@ -44,7 +45,7 @@ def chosen(names, wanted):
 
 def run(name, wanted, missing):
     for folder, params in projects(name).items():
-        prepare(folder)
+        prepare(folder, params)
         if folder.name != name:
             write_json(folder / "params.yaml", params)  # JSON is YAML too
         runs = {f"{dataset}-{run}": (dataset, run) for dataset, run in listed(params)}
@@ -53,10 +54,12 @@ def run(name, wanted, missing):
                 reproduce(folder, *runs[key], params.get("device", "auto"))
 
 
-def prepare(folder):
+def prepare(folder, params):
     """With a .dvc of its own, the folder is no part of the checkout's pipeline."""
     launcher = "../" * len(folder.relative_to(HERE.parent).parts) + "pipeline/run.py"
     stages = (HERE.parent / "dvc.yaml").read_text().replace("pipeline/run.py", launcher)
+    for key in {"rho", "seed"} - params.keys():  # DVC has no default for a key that the file lacks
+        stages = stages.replace(f"${{{key}}}", str(getattr(RUN_DEFAULTS, key)))
     settings = (HERE.parent / ".dvc/config").read_text()
     write_text(folder / ".dvc/config", f"{settings}    no_scm = true\n")
     write_text(folder / "dvc.yaml", stages)

@@ -10,8 +10,9 @@ import pytest
 
 import transkg
 from helpers import town_facts
-from projects import Project, new_project
+from projects import ROOT, Project, new_project
 from transkg.evaluation.metrics import evaluate
+from transkg.settings.yaml_file import read_yaml
 
 MODELS = ["transe", "transet"]
 
@@ -78,6 +79,57 @@ def test_rho_reruns_transet_alone_and_its_old_value_reruns_nothing(project):
     assert {"0.5", "metrics/mine/transet.json:valid.mrr"} <= set(shown)
     assert project.ran("exp", "run", "-S", "rho=0.3") == set()
     assert project.read("metrics/mine/transet.json") == before
+
+
+@pytest.mark.parametrize("command", ["repro -s", "repro --downstream", "exp run -s"])
+def test_a_run_that_skips_configure_cannot_record_another_rho_or_seed(project, command):
+    before = (project.folder / "params.yaml").read_bytes()
+    for key, value in [("rho", 0.9), ("seed", 1)]:
+        change = ["-S", f"{key}={value}"]
+        if command.startswith("repro"):
+            project.set(key, value)
+            change = []
+        output = project.call(
+            "dvc", *command.split(), "train@mine-transet", *change, succeeds=False
+        )
+        assert "run-configure-first" in output
+        (project.folder / "params.yaml").write_bytes(before)
+    assert project.call("dvc", "exp", "list", "--name-only") == ""
+    assert project.ran() == set()  # the model that DVC removed comes back from its cache
+
+
+@pytest.mark.parametrize("rho", ["1", "5e-1", "'0.50'"])
+def test_after_configure_one_stage_trains_with_rho_however_it_is_written(project, rho):
+    params = project.folder / "params.yaml"
+    params.write_text(params.read_text().replace("rho: 0.3", f"rho: {rho}"))
+    project.call("dvc", "repro", "configure")
+    assert project.ran("repro", "-s", "train@mine-transet") == {"train@mine-transet"}
+    settings = project.read("models/mine/transet/model.json")["settings"]
+    assert settings["rho"] == float(rho.strip("'"))
+
+
+def test_a_clone_pulls_the_models_and_reruns_nothing(project, tmp_path):
+    project.call("dvc", "remote", "add", "--default", "store", tmp_path / "store")
+    project.call("git", "commit", "-qam", "Add a remote")
+    project.call("dvc", "push")
+    project.call("git", "clone", "-q", ".", tmp_path / "clone")
+    (clone := Project(tmp_path / "clone")).call("dvc", "pull")
+    assert (clone.folder / "models/mine/transet/model.json").is_file()
+    assert clone.ran() == set()
+
+
+def test_a_project_of_release_0_3_1_runs_with_its_own_files(tmp_path):
+    project = new_project(tmp_path / "project", MODELS)
+    project.environment["PYTHONPATH"] = str(ROOT / "pipeline")
+    sources = read_yaml(project.folder / "params.yaml")["sources"]
+    shutil.copy(ROOT / "tests/project_0.3.1/params.yaml", project.folder)
+    shutil.copy(ROOT / "tests/project_0.3.1/dvc.yaml.frozen", project.folder / "dvc.yaml")
+    for key, value in {"sources": sources, "datasets": ["mine"], "models": MODELS}.items():
+        project.set(key, value)
+    project.set("train.defaults.epochs", 5)
+    assert project.ran() == {"extract@mine", "split@mine", *runs("mine", *MODELS), "report"}
+    project.set("rho", 0.5)
+    assert project.ran() == {*runs("mine", "transet"), "report"}
 
 
 def test_a_temporary_experiment_runs_its_own_copy_of_the_code(project):

@@ -1,6 +1,6 @@
 """params.yaml: read, checked as a whole, and resolved into the settings of each run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,7 @@ class Params:
     values: dict[tuple[str, str], Values]  # by dataset and run name, as the layers give them
     runs: dict[tuple[str, str], RunSettings]  # the same, with the defaults filled in
     evaluate: EvaluateSettings
+    written: Values = field(compare=False)  # the file's content, before any conversion
 
     def comes_split(self, dataset: str) -> bool:
         return _comes_split(dataset, self.sources)
@@ -88,6 +89,7 @@ def resolve(values: Any) -> Params:
         values=layered,
         runs={run: _run(*run, values) for run, values in layered.items()},
         evaluate=EvaluateSettings.parse(top.evaluate, "evaluate"),
+        written=values,
     )
 
 

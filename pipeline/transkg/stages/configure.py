@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from transkg.settings.catalogue import in_use
-from transkg.settings.params import PATH_KEYS, Params, read_params
+from transkg.settings.params import PATH_KEYS, RUN_DEFAULTS, Params, read_params
 from transkg.stages.fingerprints import code_hash, input_hashes, library_versions
-from transkg.stages.layout import SETTINGS
-from transkg.writing import whole, write_json
+from transkg.stages.layout import SETTINGS, configured_mark
+from transkg.writing import whole, write_json, write_text
 
 
 def run() -> None:
@@ -24,6 +24,9 @@ def run() -> None:
     with whole(SETTINGS) as draft:
         for name, content in _settings_files(params):
             write_json(draft / f"{name}.json", content)
+        # As written, since DVC names the folder so: `rho: 1` gives rho-1, and not rho-1.0.
+        written = RUN_DEFAULTS.model_dump() | params.written
+        write_text(draft / configured_mark(written["rho"], written["seed"]), "Configured.\n")
 
 
 def _settings_files(params: Params) -> Iterator[tuple[str, dict[str, Any]]]:

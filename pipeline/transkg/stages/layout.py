@@ -15,6 +15,11 @@ def settings_file(*names: str) -> Path:
     return SETTINGS / f"{'/'.join(names)}.json"
 
 
+def configured_mark(rho: Any, seed: Any) -> Path:
+    """The file, within SETTINGS, by which `train` knows that `configure` saw these values."""
+    return Path("_configured", f"rho-{rho}-seed-{seed}", "run-configure-first")
+
+
 def extract_folder(dataset: str) -> Path:
     return Path("data", dataset, "extract")
 
