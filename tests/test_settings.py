@@ -9,7 +9,9 @@ from transkg.settings.catalogue import MODELS, in_use
 from transkg.settings.data import BUILT_IN
 from transkg.settings.params import read_params, resolve
 from transkg.settings.run import RunSettings
+from transkg.settings.unused import unused_settings
 from transkg.settings.yaml_file import parse_yaml, read_yaml
+from transkg.stages import configure
 
 ROOT = Path(__file__).parents[1]
 
@@ -162,3 +164,47 @@ def test_yaml_means_what_it_means_to_dvc(tmp_path):
     (path := tmp_path / "params.yaml").write_text("\n".join(lines), encoding="utf-8")
     assert repr(read_yaml(path)) == repr(load_yaml(path))
     assert parse_yaml(b"[1e-05, no]", "text") == [1e-05, "no"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("rho: 0.9", []),
+        ("{rho: 0.9, models: [transe, transet]}", []),
+        ("{rho: 0.9, models: [transe]}", ["no run reads rho."]),
+        ("{rho: 0.9, train: {defaults: {recipe: softmax}}}", ["no run reads rho."]),
+        (
+            "train: {defaults: {n3: 0.1, slack: 1}}",
+            ["reads train.defaults.n3, train.defaults.slack."],
+        ),
+        ("train: {models: {transh: {lr: 0.5}}}", ["no run reads train.models.transh.lr."]),
+        ("train: {defaults: {lr: 0.5}, models: {transet: {lr: 0.5}}}", []),
+        (
+            "{seed: 1, train: {defaults: {seed: 2}}}",
+            ["seed is overridden for transet on geo by train.defaults.seed."],
+        ),
+        (
+            "train: {defaults: {lr: 0.5}, datasets: {geo: {transet: {lr: auto}}}}",
+            ["defaults.lr is overridden for transet on geo by train.datasets.geo.transet.lr."],
+        ),
+    ],
+)
+def test_a_setting_that_has_no_effect_is_named(text, expected):
+    for part, sentence in zip(expected, unused_settings(params(text)), strict=True):
+        assert part in sentence
+
+
+@pytest.mark.parametrize("folder", ["", "pipeline/transkg/project", "tests/project_0.3.1"])
+def test_the_shipped_settings_bring_no_notice(folder):
+    values = read_yaml(ROOT / folder / "params.yaml")
+    for dataset in BUILT_IN:
+        for models in (values["models"], *([model] for model in MODELS)):
+            changed = values | {"datasets": [dataset], "models": models}
+            assert list(unused_settings(resolve(changed))) == []
+
+
+def test_configure_prints_the_notices(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("params.yaml").write_text("{rho: 0.9, datasets: [geo], models: [transe]}")
+    configure.run()
+    assert "params.yaml: no run reads rho." in capsys.readouterr().err

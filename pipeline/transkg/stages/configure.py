@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from transkg.progress import notice
 from transkg.settings.catalogue import in_use
 from transkg.settings.params import PATH_KEYS, RUN_DEFAULTS, Params, read_params
+from transkg.settings.unused import unused_settings
 from transkg.stages.fingerprints import code_hash, input_hashes, library_versions
 from transkg.stages.layout import SETTINGS, configured_mark
 from transkg.writing import whole, write_json, write_text
@@ -16,6 +18,8 @@ from transkg.writing import whole, write_json, write_text
 
 def run() -> None:
     params = read_params(Path("params.yaml"))
+    for sentence in unused_settings(params):
+        notice(f"params.yaml: {sentence}")
     if params.device.startswith("cuda"):
         from transkg.devices import pick_device  # only now is torch worth its wait
 

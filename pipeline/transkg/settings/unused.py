@@ -1,0 +1,59 @@
+"""Finds the settings in params.yaml that do not take effect, which would otherwise go unseen."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import reduce
+
+from transkg.settings.catalogue import Values, in_use
+from transkg.settings.params import RUN_DEFAULTS, Params
+
+Place = tuple[str, ...]  # the keys that lead to a section, or to a setting
+
+# A new params.yaml spells these defaults out, so they are no choice of the user's.
+SPELT_OUT = {
+    ("rho",): RUN_DEFAULTS.rho,
+    ("seed",): RUN_DEFAULTS.seed,
+    ("train", "defaults", "dim"): RUN_DEFAULTS.dim,
+}
+
+
+def unused_settings(params: Params) -> Iterator[str]:
+    """Sentences on what a later layer overrides, and on what no run reads."""
+    # Not train.datasets, which may hold settings for many datasets that are not in use.
+    by_run = [("train", "models", run) for run in _section(params, ("train", "models"))]
+    given = {place for layer in by_run for place in _chosen(params, layer)}
+    read, overridden = set(), defaultdict(list)
+    for (dataset, run), settings in params.runs.items():
+        layers = (
+            (),
+            ("train", "defaults"),
+            ("train", "models", run),
+            ("train", "datasets", dataset, run),
+        )
+        last = {key: (*layer, key) for layer in layers for key in _section(params, layer)}
+        used = in_use(settings)
+        for layer in layers:
+            for place, value in _chosen(params, layer).items():
+                given.add(place)
+                if (key := place[-1]) in used:
+                    read.add(place)
+                    if params.values[dataset, run][key] != value:
+                        overridden[place].append(f"{run} on {dataset} by {'.'.join(last[key])}")
+    for place, runs in overridden.items():
+        yield f"{'.'.join(place)} is overridden for {', and for '.join(runs)}."
+    if unread := ", ".join(sorted(map(".".join, given - read))):
+        yield f"no run reads {unread}. That depends on a run's model, recipe and sampler."
+
+
+def _chosen(params: Params, layer: Place) -> dict[Place, object]:
+    """The training settings that the user gave in a layer."""
+    return {
+        (*layer, key): value
+        for key, value in _section(params, layer).items()
+        if (key != "model" if layer else key in ("rho", "seed"))
+        and value not in ("auto", SPELT_OUT.get((*layer, key), "auto"))
+    }
+
+
+def _section(params: Params, place: Place) -> Values:
+    return reduce(lambda section, key: section.get(key) or {}, place, params.written)
