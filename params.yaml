@@ -21,7 +21,7 @@ split:  # with a seed of its own, so that runs of different seeds share a test s
   valid: 0.1
   test: 0.1
   seed: 0
-  group_pairs: auto  # true keeps the facts of two entities together; auto does if they would leak into test
+  group_pairs: auto  # split symmetric, inverse and twin relations by entity pair; true: all; false: none
 
 train:  # the later layer wins; `auto` is the model's own default
   defaults:

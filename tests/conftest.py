@@ -1,9 +1,12 @@
 import os
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from transkg.cli import main
 
 os.environ.setdefault("PYSTOW_HOME", tempfile.mkdtemp())  # where importing PyKEEN makes folders
 
@@ -35,3 +38,19 @@ settings.register_profile(
     "long", settings.get_profile("seeded"), derandomize=False, max_examples=3000
 )
 settings.load_profile("seeded")  # for a longer search: pytest --hypothesis-profile long
+
+
+@pytest.fixture
+def run_command(tmp_path, monkeypatch, capsys):
+    """Runs `transkg` in a new folder. Gives its output or, if it is to fail, its message."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["transkg", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        output = capsys.readouterr()
+        assert ended.value.code == status, output.err
+        return output.err if status else output.out
+
+    return run

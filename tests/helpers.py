@@ -1,5 +1,6 @@
 """Small graphs and models for the tests."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 
 from transkg.graph.rules import mine_rules
 from transkg.graph.split import split
+from transkg.graph.vocabulary import Text, Vocabulary
 from transkg.models import model_class
 from transkg.models.adjustments.evidence import SIGNS, Evidence
 from transkg.settings.catalogue import MODELS, run_settings
@@ -88,6 +90,12 @@ def graph_of(**parts):
     return builder.build()
 
 
+def graph_with(entities, **names):
+    """A graph of just these entities, in this order. Keywords give some of them names."""
+    texts = {"entities": {label: Text(name) for label, name in names.items()}}
+    return replace(graph_of(train=["a r b"]), entities=entities, vocabulary=Vocabulary(texts))
+
+
 def untrained(graph=None, **values):
     settings = run_settings({"dim": 6, "device": "cpu"} | values)
     return model_class(settings.model)(graph or towns(), settings, CPU)
@@ -115,8 +123,9 @@ def with_evidence(model):
 def read(**source):
     """The graph in some files, and the notes on reading it."""
     builder = GraphBuilder()
-    names = {k: str(v) if k == "splits" else [str(each) for each in v] for k, v in source.items()}
-    read_own(SourceSettings.parse(names), builder)
+    paths = {k: list(map(str, v)) for k, v in source.items() if isinstance(v, list)}
+    paths |= {k: str(v) for k, v in source.items() if k == "splits"}
+    read_own(SourceSettings.parse(source | paths), builder)
     return builder.build(), builder.notes
 
 

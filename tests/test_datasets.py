@@ -16,6 +16,8 @@ from transkg.graph.graph import Graph
 from transkg.graph.statistics import categories
 from transkg.report.data import data_report
 from transkg.sources.builder import GraphBuilder
+from transkg.sources.dataset import read_dataset
+from transkg.sources.downloads import listed
 from transkg.sources.rdf import read_rdf
 from transkg.stages import configure, extract, split
 
@@ -130,6 +132,8 @@ COUNTS = {  # entities, relations, types, train, valid, test
 @pytest.mark.parametrize("name", COUNTS)
 def test_a_benchmark_has_its_published_counts(prepare, mirror, monkeypatch, name):
     monkeypatch.setenv("TRANSKG_MIRROR", str(mirror))
+    entry = listed()["dbpedia98k/train.txt"]  # the mirror has only a stand-in for it
+    monkeypatch.setitem(listed(), entry.name, entry._replace(git_blob=None))
     report, _ = prepare(name)
     assert (
         tuple(report[key] for key in ("entities", "relations", "types", "train", "valid", "test"))
@@ -138,6 +142,22 @@ def test_a_benchmark_has_its_published_counts(prepare, mirror, monkeypatch, name
     assert report["false_facts"]["origin"] == (
         "labelled" if name in ("wn11", "fb13") else "generated"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "text"),
+    [
+        ("fb15k237", "/m/010016", ("Denton", "city in Texas, United States")),
+        ("wn18rr", "00590383", ("chieftainship", "the position of chieftain")),
+    ],
+)
+def test_a_benchmark_has_its_names_and_descriptions(
+    mirror, monkeypatch, tmp_path, name, label, text
+):
+    monkeypatch.setenv("TRANSKG_MIRROR", str(mirror))
+    graph, _ = read_dataset(name, None, tmp_path)
+    assert graph.vocabulary.text("entities", label) == text
+    assert len(graph.vocabulary.texts["entities"]) == len(graph.entities)
 
 
 def test_a_real_dbpedia_dump(prepare, real_data):
@@ -176,7 +196,7 @@ EXCERPTS = {  # statement lines, and the bad ones among them
 @pytest.mark.parametrize("name", EXCERPTS)
 def test_every_line_of_a_dump_excerpt_is_accounted_for(real_data, name):
     builder = GraphBuilder()
-    statements = read_rdf(real_data / "dump-excerpts" / name, builder, facts=False)
+    statements = read_rdf(real_data / "dump-excerpts" / name, builder, split=None)
     assert (statements, builder.notes.bad_lines) == EXCERPTS[name]
     assert builder.notes.skipped.total() + builder.notes.bad_lines == statements
 

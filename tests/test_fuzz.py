@@ -12,10 +12,9 @@ import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from helpers import labelled, read
-from transkg.cli.listing import _iri
+from helpers import graph_with, labelled, read
 from transkg.errors import InputError
-from transkg.query.frames import in_one_cell
+from transkg.graph.labels import as_cell, as_iri
 from transkg.query.names import Names
 from transkg.settings.catalogue import MODELS
 from transkg.settings.params import read_params, resolve
@@ -75,7 +74,7 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, name, data, role):
         assert name in str(error)
     else:
         graph.save(tmp_path / "graph")
-        assert all(label == in_one_cell(label)[-len(label) :] for label in graph.entities)
+        assert all(label == as_cell(label)[-len(label) :] for label in graph.entities)
 
 
 @given(st.sampled_from(["entity2id.txt", "train2id.txt"]), st.data())
@@ -107,7 +106,7 @@ def test_labels_survive_a_table_with_a_header(tmp_path, rows, delimiter):
 
 @given(st.lists(labels | labels.map("x:{}".format), min_size=3, max_size=3))
 def test_our_n_triples_are_read_alike_by_rdflib_and_by_our_line_parser(fact):
-    line = " ".join([*map(_iri, fact), "."])
+    line = " ".join([*(f"<{as_iri(label)}>" for label in fact), "."])
     statements, _ = parse_chunk(line.encode(), ".nt")
     (theirs,) = rdflib.Graph().parse(data=line, format="turtle")
     assert [*statements.heads, *statements.relations, *statements.tails] == list(map(str, theirs))
@@ -115,10 +114,10 @@ def test_our_n_triples_are_read_alike_by_rdflib_and_by_our_line_parser(fact):
 
 @given(st.lists(labels, min_size=1, max_size=5, unique=True), labels)
 def test_a_label_finds_itself_and_any_name_finds_one_or_is_refused(known, other):
-    names = Names("entity", known)
-    assert names.ids(known).tolist() == list(range(len(known)))
+    names = Names(graph_with(known), "entities")
+    assert list(map(names.of_cell, known)) == list(range(len(known)))
     with suppress(InputError):
-        assert names.id(other) in range(len(known))
+        assert names.of_argument(other) in range(len(known))
 
 
 @given(mutated((Path(__file__).parents[1] / "params.yaml").read_bytes()[:900]))

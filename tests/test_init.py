@@ -231,3 +231,23 @@ def test_nothing_is_overwritten(tmp_path):
     with pytest.raises(InputError, match="already exists"):
         create(tmp_path, "mine", {}, None)
     assert (tmp_path / "params.yaml").read_text() == "mine"
+
+
+def test_init_shows_how_it_read_each_file_and_records_the_options(run_command):
+    Path("edges.csv").write_bytes("x,y,kind\nQ1,Q2,née\nQ2,Q3,née\n".encode("cp1252"))
+    Path("nodes.csv").write_text("key,called\nQ1,Ann\n")
+    options = "--triples", "edges.csv", "--nodes", "nodes.csv", "--encoding", "cp1252"
+    assert "--columns head=" in run_command(
+        "init", "mine", *options, "--columns", "tail=y", status=2
+    )
+    assert not Path("mine").exists()
+    columns = "--columns", "head=x,relation=kind,tail=2", "--node-columns", "id=key,name=called"
+    shown = run_command("init", "mine", *options, *columns)
+    for line in (
+        "head = x, relation = kind, tail = y",
+        "Q1  |  née  |  Q2",
+        "3 entities (1 with a name)",
+    ):
+        assert line in shown
+    source = read_params(Path("mine/params.yaml")).sources["mine"]
+    assert (source.columns["tail"], source.encoding) == (2, "cp1252")

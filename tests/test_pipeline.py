@@ -52,7 +52,7 @@ def test_no_change_reruns_nothing_and_the_outputs_are_as_promised(project):
         "epochs": 20,
         "parameters": 8 * (data["entities"] + data["relations"] + 2),
     }
-    assert set(metrics["valid"]) == {"mrr", "accuracy"}
+    assert set(metrics["valid"]) == {"mrr", "quarter_mrr", "accuracy"}
     assert data["triples"] == data["train"] + data["valid"] + data["test"] == len(town_facts())
     assert (
         len((project.folder / "data/mine/split/test.tsv").read_text().splitlines()) == data["test"]

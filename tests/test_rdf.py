@@ -130,7 +130,7 @@ def test_a_bad_line_is_skipped_counted_and_located(tmp_path, name, bad):
 
 @pytest.mark.parametrize(
     ("good", "bad", "refused"),
-    [(1, 100, False), (9_000, 101, True), (10_000, 101, False), (0, 1, True)],
+    [(1, 100, True), (200, 100, False), (9_000, 101, True), (10_000, 101, False), (0, 1, True)],
 )
 def test_too_many_bad_lines_are_an_error(tmp_path, good, bad, refused):
     path = write(tmp_path, "g.nt", "oops\n" * bad + "".join(map(line, range(good))))
@@ -187,6 +187,7 @@ def test_json_ld_iris_with_spaces_are_counted_as_bad(tmp_path):
         {"@id": f"{X}New York", "r": f"{X}b"},
     ]
     document = {"@context": {"r": {"@id": f"{X}r", "@type": "@id"}}, "@graph": nodes}
+    nodes += [{"@id": f"{X}a", "@type": f"{X}{kind}"} for kind in "ABC"]
     graph, notes = read(triples=[write(tmp_path, "g.jsonld", json.dumps(document))])
     assert (labelled(graph), notes.bad_lines) == (FACTS[1:], 2)
 
@@ -217,7 +218,7 @@ def test_relative_iris_do_not_depend_on_where_the_file_is(tmp_path):
         ("g.jsonld", "{\n,", r"g\.jsonld:2"),
         ("g.nt.bz2", bz2.compress(line(1).encode())[:-9], r"g\.nt\.bz2: cannot be read"),
         ("g.nt.gz", "plain", r"g\.nt\.gz: cannot be read"),
-        ("g.xlsx", "", r"g\.xlsx: the name does not tell the format"),
+        ("g.xls", "", r"g\.xls: the name does not tell the format"),
     ],
 )
 def test_a_broken_file_is_named(tmp_path, name, content, message):

@@ -1,8 +1,11 @@
 import csv
 import gzip
 import io
+import zipfile
 
+import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from helpers import labelled, read, signatures
@@ -30,6 +33,23 @@ def quoted(rows, **options):
     text = io.StringIO()
     csv.writer(text, **{"lineterminator": "\n"} | options).writerows(rows)
     return text.getvalue()
+
+
+def zipped(name, text):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr(name, text)
+        archive.writestr(f"__MACOSX/._{name}", "")
+    return content.getvalue()
+
+
+def workbook(rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cell in (cell for row in book.active.iter_rows() for cell in row if cell.value):
+        cell.data_type = "s"  # =1+1 too
+    book.save(content := io.BytesIO())
+    return content.getvalue()
 
 
 def facts(folder, name, content):
@@ -71,6 +91,16 @@ FORMS = {
     "neo4j.csv": quoted([(":START_ID", ":END_ID", ":TYPE"), *((h, t, r) for h, r, t in ROWS)]),
     "pandas.csv": pd.DataFrame(ROWS).to_csv(),
     "joined.tsv": tsv([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+    "typed-and-labelled.csv": quoted(
+        [("source", "type", "target", "label"), *((*row, 1) for row in ROWS)]
+    ),
+    "commented-out.tsv": tsv(
+        [*ROWS, ("#p1", "null", "x"), ("# p2", "works", "x"), ("#NA", "was", "x")]
+    ),
+    "packed.tsv.zst": pa.compress(tsv(ROWS).encode(), "zstd", asbytes=True),
+    "packed.zip": zipped("facts.csv", quoted(ROWS)),
+    "sheet.xlsx": workbook([("Our graph",), (), HEADER, *ROWS]),
+    "edges.sif": tsv(ROWS),
     "labelled.tsv": tsv([*((*row, "1") for row in ROWS), ("x", "null", "y", "-1")]),
 }
 
@@ -122,7 +152,23 @@ def test_parquet_by_name_or_place_with_numbers_as_text(tmp_path):
         ("a.csv", quoted(PLAIN) + "a,r,Smyrna, Georgia\n", ":4: "),
         ("a.csv", quoted(PLAIN) + '"Big Al,r,b\nc,r,d\n', ":4: a quote is unclosed"),
         ("a.csv", quoted([*PLAIN, ("a\nb", "r", "c")]), ":4: the head holds a tab, line break"),
-        ("a.tsv", tsv([(*row, "0.5") for row in PLAIN]), ":1: the fourth column must be 1 or -1"),
+        (
+            "a.tsv",
+            tsv([(*row, "wiki") for row in PLAIN]),
+            ":1: the table has 4 columns and no header",
+        ),
+        (
+            "a.csv",
+            "Source,Target,Type,Label\na,b,Directed,r\nb,c,Directed,s\nc,a,Directed,u\n",
+            ":1: .* could each be the relation",
+        ),
+        (
+            "a.csv",
+            "h,r,t,ok\na,r,b,True\na,r,c,False\n",
+            ":1: the column 'ok' holds only false and true",
+        ),
+        ("a.csv", "h,r,t\n1.23457E+17,r,b\n", ":2: the head is a long number that has lost digits"),
+        ("a.xlsx", "text", ": not an Excel workbook"),
         ("a.csv", "a,1;r;b,2\nc,3;r;d,4\n", ":1: commas and semicolons could each be"),
         ("a.tsv", "ann knows bob\n" + tsv(PLAIN), ":1: .* either a title or a row"),
         (
@@ -136,11 +182,11 @@ def test_parquet_by_name_or_place_with_numbers_as_text(tmp_path):
         (
             "a.csv",
             "from,relation,to,source\na,r,b,c\n",
-            ":1: 'from' and 'source' could each be the head",
+            ":1: 'source' and 'from' could each be the head",
         ),
         ("a.csv", "head_id,head_name,relation,tail\n1,a,r,b\n", ":1: .* could each be the head"),
         ("a.csv", "head,tail,kind\na,b,r\n", ":1: no column is named `relation`"),
-        ("a.csv", "h,r,t,ok\na,r,b,1\na,r,c,-1\n", ":2: the column 'ok' holds only 1 and -1"),
+        ("a.csv", "h,r,t,ok\na,r,b,1\na,r,c,-1\n", ":1: the column 'ok' holds only -1 and 1"),
         ("a.tsv", tsv([*PLAIN, HEADER, *PLAIN]), ":1: rows stand above the header"),
         (
             "a.parquet",

@@ -1,7 +1,6 @@
 """Answers from a trained model, in Python and through the commands."""
 
 import json
-import sys
 from functools import cache
 from pathlib import Path
 
@@ -13,9 +12,7 @@ import torch
 
 import transkg
 from helpers import town_facts
-from transkg.cli import main
 from transkg.evaluation.metrics import evaluate
-from transkg.query.names import Names
 from transkg.query.trained import TrainedModel
 from transkg.settings.catalogue import MODELS
 
@@ -51,19 +48,9 @@ def triples(frame):
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    model().save(tmp_path / "model")
-    monkeypatch.chdir(tmp_path)
-
-    def run(name, *arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["transkg", name, "model", *arguments])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        output = capsys.readouterr()
-        assert ended.value.code == status, output.err
-        return output.err if status else output.out
-
-    return run
+def command(run_command):
+    model().save("model")
+    return lambda name, *arguments, status=0: run_command(name, "model", *arguments, status=status)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -153,58 +140,6 @@ def test_a_new_entitys_vector_tells_what_its_facts_imply(name):
     assert grown.score(homes, "tail").argmax() == 5
 
 
-DBR = "http://dbpedia.org/resource/"
-NAMES = Names(
-    "entity",
-    [
-        f"{DBR}{n}"
-        for n in ("São_Paulo", "AC/DC", "%22Heroes%22", "Red", "RED", "Lyon", "Alien:_Covenant")
-    ]
-    + ["http://example.org/geo#Lyon", "/m/027rn", "New York", "dbr:Oslo"],
-)
-
-
-@pytest.mark.parametrize(
-    ("name", "number"),
-    [
-        ("são paulo", 0),
-        ("Sa\u0303o_Paulo", 0),
-        (f"<{DBR}S%C3%A3o_Paulo>", 0),
-        ("DBR:são_paulo", 0),
-        ("ac/dc", 1),
-        ('"Heroes"', 2),
-        ("RED", 4),
-        ("dbr:RED", 4),
-        ("dbr:lyon", 5),
-        ("alien: covenant", 6),
-        ("geo:Lyon", 7),
-        ("027rn", 8),
-        ("new_york", 9),
-        (f"{DBR}Oslo", 10),
-    ],
-)
-def test_a_name_is_found_as_people_type_it(name, number):
-    assert NAMES.id(name) == number
-
-
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [
-        ("Lyon", "ambiguous.*resource/Lyon.*geo#Lyon"),
-        ("red", "ambiguous"),
-        ("DC", "no entity"),
-        ("Re:Red", "no entity"),
-        ("", "no entity"),
-        ("Sao Paulo", "Did you mean.*São_Paulo"),
-        ("wd:Lyon", "no entity.*Did you mean"),
-        ("http://other.org/Red", "no entity"),
-    ],
-)
-def test_a_doubtful_name_never_gets_another_entitys_answer(name, message):
-    with pytest.raises(transkg.InputError, match=message):
-        NAMES.id(name)
-
-
 def test_the_formats_hold_the_same_answers(command):
     question = "predict", "--head", "PERSON1-3", "--relation", "livesin", "-k", "3"
     listed = json.loads(command(*question, "--format", "json"))
@@ -239,10 +174,6 @@ def test_score_keeps_the_rows_and_names_the_line_of_a_fault(command):
     )
     Path("facts.csv").write_text("head,relation,tail\ntown0,mayor,town1\ntown0,mayor,twon1\n")
     assert "facts.csv:3: the model has no entity 'twon1'" in command("score", "facts.csv", status=2)
-
-
-def test_a_name_in_another_case_is_a_new_entity():
-    assert model().extend(NEWCOMER.assign(head="Town0")).entities == [*model().entities, "Town0"]
 
 
 def test_extend_writes_a_new_folder_whose_odd_labels_survive_every_export(command):
@@ -285,6 +216,39 @@ def test_extend_writes_a_new_folder_whose_odd_labels_survive_every_export(comman
 )
 def test_bad_input_exits_2_with_a_message(command, arguments, message):
     assert message in command(*arguments, status=2)
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "tsv", "npz", "txt"])
+def test_export_replaces_an_earlier_export_and_nothing_else(command, suffix):
+    for _ in range(2):
+        command("export", f"vectors.{suffix}")
+    Path(f"facts.{suffix}").write_text("a\tr\tb\n")
+    assert "other than vectors" in command("export", f"facts.{suffix}", status=2)
+    assert Path(f"facts.{suffix}").read_text() == "a\tr\tb\n"
+
+
+def test_saving_replaces_an_earlier_model_and_nothing_else(tmp_path):
+    for _ in range(2):
+        model().save(tmp_path / "model")
+    (tmp_path / "labels.json").write_text("mine")
+    with pytest.raises(transkg.InputError, match=r"labels\.json exists"):
+        model().save(tmp_path)
+    assert (tmp_path / "labels.json").read_text() == "mine"
+
+
+def test_changing_the_list_of_entities_changes_no_answer():
+    before = model().predict("person1-3", "livesIn")
+    model().entities.reverse()
+    model().relations.reverse()
+    pd.testing.assert_frame_equal(model().predict("person1-3", "livesIn"), before)
+
+
+def test_one_long_label_widens_no_other_row(run_command):
+    transkg.fit([*town_facts(), ("x" * 10_000, "knows", "person0-0")], "popularity").save("model")
+    table = run_command(
+        "predict", "model", "--relation", "seat", "--tail", "town0", "-k", 999, "--format", "table"
+    )
+    assert sorted(map(len, table.splitlines()))[-2] < 120
 
 
 def test_a_folder_from_before_calibration_gets_the_same_probabilities(tmp_path):

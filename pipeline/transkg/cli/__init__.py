@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from typing import Annotated
 
@@ -42,6 +43,8 @@ def main() -> None:
     # Collecting torch's million objects, as they are imported and at the exit, costs half a second.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe may lack some letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (InputError, OSError, MemoryError) as error:

@@ -6,10 +6,11 @@ from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from transkg.cli.options import Columns, Encoding, NodeColumns, reading
 from transkg.errors import InputError
 
 Stage = StrEnum("Stage", ["configure", "extract", "split", "train", "evaluate", "report"])
@@ -18,10 +19,14 @@ Stage = StrEnum("Stage", ["configure", "extract", "split", "train", "evaluate", 
 def init(
     folder: Annotated[Path, Argument(metavar="DIR")],
     name: Annotated[str, Option(help="Of the dataset")] = "mine",
-    triples: Annotated[list[Path] | None, Option(help="A table or RDF file of facts")] = None,
+    triples: Annotated[list[Path] | None, Option(help="A table or RDF file of triples")] = None,
+    nodes: Annotated[list[Path] | None, Option(help="Names, descriptions and types")] = None,
     ontology: Annotated[list[Path] | None, Option(help="Domains, ranges and subclasses")] = None,
     types: Annotated[list[Path] | None, Option(help="The entities' types")] = None,
     splits: Annotated[Path | None, Option(help="A folder with train, valid and test")] = None,
+    columns: Columns = None,
+    node_columns: NodeColumns = None,
+    encoding: Encoding = None,
     models: Annotated[
         str | None, Option(metavar="A,B", help="The models to train, in place of the default ones")
     ] = None,
@@ -29,8 +34,15 @@ def init(
     """Make a git and DVC project for your data; with none, for the built-in `geo`."""
     from transkg.project import create
 
-    given = {"triples": triples, "ontology": ontology, "types": types, "splits": splits}
-    source = {key: value for key, value in given.items() if value}
+    given = {
+        "triples": triples,
+        "nodes": nodes,
+        "ontology": ontology,
+        "types": types,
+        "splits": splits,
+    }
+    source: dict[str, Any] = {key: value for key, value in given.items() if value}
+    source |= reading(columns, node_columns, encoding)
     create(folder, name, source, None if models is None else models.replace(",", " ").split())
     print(f"Next: cd {shlex.quote(str(folder))} && dvc repro")
 

@@ -1,7 +1,5 @@
 """The commands that ask a trained model."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import transkg
-from transkg.errors import InputError, RowError
+from transkg.cli.options import Columns, Encoding, NodeColumns, reading
+from transkg.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +18,7 @@ Format = StrEnum("Format", ["table", "tsv", "json", "nt"])
 
 Folder = Annotated[Path, Argument(metavar="MODEL", help="A folder such as models/geo/transet_plus")]
 Facts = Annotated[Path, Argument(help="A table or an RDF file")]
-Name = Annotated[str | None, Option(help="An IRI, a prefixed name or a local name")]
+Name = Annotated[str | None, Option(help="An id or a name")]
 Count = Annotated[int, Option("-k", min=1, help="How many to list")]
 LeftOut = Annotated[Known, Option(help="Which facts to leave out; `train` is for measuring")]
 Output = Annotated[Format | None, Option("--format", help="Default: table on a terminal, else tsv")]
@@ -29,23 +28,6 @@ def _show(rows: "pd.DataFrame", output: Format | None) -> None:
     from transkg.cli.listing import show
 
     show(rows, output)
-
-
-@contextmanager
-def _facts_in(path: Path, true_only: bool) -> Iterator["pd.DataFrame"]:
-    """A fault in one of them is reported with its file and line."""
-    import pandas as pd
-
-    from transkg.query.frames import FACT_COLUMNS
-    from transkg.sources.listed import read_listed
-
-    columns, lines = read_listed(path, true_only)
-    try:
-        yield pd.DataFrame(dict(zip(FACT_COLUMNS, columns, strict=True)), dtype=object)
-    except RowError as error:
-        raise InputError(
-            f"{path}{f':{lines[error.row]}' if lines else ''}: {error.cause}"
-        ) from None
 
 
 def predict(
@@ -61,10 +43,15 @@ def predict(
     _show(transkg.load(model).predict(head, relation, tail, k, known.value), output)
 
 
-def score(model: Folder, file: Facts, output: Output = None) -> None:
-    """Give each fact in a file a score and a probability."""
-    with _facts_in(file, true_only=False) as facts:
-        _show(transkg.load(model).assess(facts), output)
+def score(
+    model: Folder,
+    file: Facts,
+    columns: Columns = None,
+    encoding: Encoding = None,
+    output: Output = None,
+) -> None:
+    """Give each triple in a file a score and a probability."""
+    _show(transkg.load(model).assess(file, **reading(columns, None, encoding)), output)
 
 
 def discover(
@@ -95,13 +82,24 @@ def similar(
 
 
 def extend(
-    model: Folder, file: Facts, out: Annotated[Path, Option(help="A new folder for the result")]
+    model: Folder,
+    file: Facts,
+    out: Annotated[Path, Option(help="A new folder for the result")],
+    nodes: Annotated[
+        Path | None, Option(help="New entities' names, descriptions and types")
+    ] = None,
+    exact: Annotated[
+        bool, Option("--exact", help="Take every cell as an id, even a near miss")
+    ] = False,
+    columns: Columns = None,
+    node_columns: NodeColumns = None,
+    encoding: Encoding = None,
 ) -> None:
     """Add new entities from their facts, without retraining the rest."""
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} already exists; name a new folder")
-    with _facts_in(file, true_only=True) as facts:
-        grown = (old := transkg.load(model)).extend(facts)
+    old = transkg.load(model)
+    grown = old.extend(file, nodes=nodes, exact=exact, **reading(columns, node_columns, encoding))
     grown.save(out)
     new = grown.entities[len(old.entities) :]
     print(f"Saved to {out}. New entities: {len(new):,} {new[:5]}")

@@ -5,13 +5,16 @@ from pathlib import Path
 import numpy as np
 
 from transkg.graph.graph import SPLITS, Graph
+from transkg.graph.labels import as_cell
 
 ROWS_AT_ONCE = 2**18
 
 
 def write_tables(graph: Graph, folder: Path, labelled: set[str]) -> None:
     """The false facts of `labelled` splits stay in their tables, marked -1. Others get files apart."""
-    entities, relations = np.array(graph.entities, object), np.array(graph.relations, object)
+    entities, relations = (
+        np.array(list(map(as_cell, labels)), object) for labels in (graph.entities, graph.relations)
+    )
 
     def write(name: str, *sections: tuple[np.ndarray, str]) -> None:
         with (folder / f"{name}.tsv").open("w", encoding="utf-8", newline="\n") as file:

@@ -1,13 +1,17 @@
 """The graph that every stage passes on: facts as ids, their labels, and the schema."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache, cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file, save
 
 from transkg.errors import InputError
+from transkg.graph.labels import local_name
+from transkg.graph.vocabulary import Kind, Vocabulary
 
 # A side indexes a relation's two slots. In a fact (head, relation, tail) it is column 2 * side.
 HEAD, TAIL = 0, 1
@@ -32,6 +36,7 @@ class Graph:
     slots: np.ndarray  # (relations, 2): the declared domain and range
     entity_types: np.ndarray  # (n, 2): entity, type, as stated
     subtypes: np.ndarray  # (n, 2): type, direct supertype
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
 
     def __post_init__(self) -> None:
         if 2 * len(self.relations) * len(self.entities) ** 2 >= 2**63:
@@ -45,6 +50,21 @@ class Graph:
     def known(self) -> np.ndarray:
         return np.concatenate([self.parts[name] for name in SPLITS if name in self.parts])
 
+    @cached_property
+    def has_names(self) -> bool:
+        """Whether anything has a name other than its label."""
+        return bool(self.vocabulary) or any(
+            "://" in x for x in chain(self.relations, self.entities)
+        )
+
+    def name(self, kind: Kind, number: int) -> str:
+        return self.vocabulary.name(kind, getattr(self, kind)[number])
+
+    def short_name(self, kind: Kind, number: int) -> str:
+        """For a person to read: the name that the data gives, or else the label's local name."""
+        label = getattr(self, kind)[number]
+        return self.vocabulary.text(kind, label).name or local_name(label)
+
     def keys(self, facts: np.ndarray) -> np.ndarray:
         """One integer per fact, for set operations."""
         (heads, relations, tails), count = facts.T, np.int64(len(self.entities))
@@ -57,6 +77,12 @@ class Graph:
         """The heads, the relations and the tails."""
         tables = zip((self.entities, self.relations, self.entities), facts.T.tolist(), strict=True)
         return [list(map(names.__getitem__, ids)) for names, ids in tables]
+
+    def names(self, facts: np.ndarray) -> list[list[str]]:
+        """The names of the heads, the relations and the tails."""
+        kinds: tuple[Kind, ...] = ("entities", "relations", "entities")
+        columns = zip(kinds, facts.T.tolist(), strict=True)
+        return [list(map(cache(partial(self.name, kind)), ids)) for kind, ids in columns]
 
     def distinct(self, facts: np.ndarray) -> np.ndarray:
         """Each fact once, ordered by relation, head and tail."""
@@ -101,6 +127,7 @@ class Graph:
             name: np.ascontiguousarray(a, np.int32) for name, a in (self.parts | schema).items()
         }
         (folder / "graph.safetensors").write_bytes(save(arrays))
+        self.vocabulary.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Graph":
@@ -109,7 +136,14 @@ class Graph:
         labels = json.loads((folder / "labels.json").read_bytes())
         arrays = load_file(folder / "graph.safetensors")
         schema = {name: arrays.pop(name) for name in ("slots", "entity_types", "subtypes")}
-        graph = cls(labels["entities"], labels["relations"], labels["types"], arrays, **schema)
+        graph = cls(
+            labels["entities"],
+            labels["relations"],
+            labels["types"],
+            arrays,
+            **schema,
+            vocabulary=Vocabulary.load(folder),
+        )
         sizes = len(graph.entities), len(graph.relations), len(graph.entities)
         if len(graph.slots) != sizes[1] or any(
             ((f < 0) | (f >= sizes)).any() for f in arrays.values()

@@ -55,7 +55,13 @@ def _clashes(graph: Graph, facts: np.ndarray) -> dict[str, Any]:
         "facts": int(clashing.sum()),
         "share": _share(clashing),
         "worst": [
-            {"relation": graph.relations[r], "facts": int(counts[r])} for r in worst if counts[r]
+            {
+                "relation": graph.relations[r],
+                "name": graph.name("relations", r),
+                "facts": int(counts[r]),
+            }
+            for r in worst
+            if counts[r]
         ],
     }
 
@@ -67,6 +73,7 @@ def _lookalikes(graph: Graph, facts: np.ndarray) -> dict[str, Any]:
         largest = [
             {
                 "relations": [graph.relations[r] for r in found.relations[at]],
+                "names": [graph.name("relations", r) for r in found.relations[at]],
                 "pairs": int(found.pairs[at]),
                 "share": round(float(found.shares[at]), 4),
             }

@@ -36,9 +36,11 @@ def _restricted(graph: Graph, facts: np.ndarray) -> Graph:
     entities, ends = np.unique(facts[:, ::2], return_inverse=True)
     relations, middles = np.unique(facts[:, 1], return_inverse=True)
     stated = graph.entity_types[np.isin(graph.entity_types[:, 0], entities)]
+    labels = [graph.entities[number] for number in entities]
     return replace(
         graph,
-        entities=[graph.entities[number] for number in entities],
+        entities=labels,
+        vocabulary=graph.vocabulary.only("entities", labels),
         relations=[graph.relations[number] for number in relations],
         parts={"all": np.insert(ends.reshape(-1, 2), 1, middles, axis=1)},
         slots=graph.slots[relations],

@@ -10,8 +10,11 @@ from typing import Any
 
 from transkg.errors import InputError
 from transkg.progress import notice
+from transkg.settings.data import SourceSettings
 from transkg.settings.params import PATH_KEYS, resolve
 from transkg.settings.yaml_file import parse_yaml
+from transkg.sources.dataset import read_dataset
+from transkg.sources.preview import is_quick_to_read, preview
 from transkg.writing import write_text
 
 HERE = Path(__file__).parent
@@ -37,7 +40,9 @@ def create(folder: Path, name: str, source: dict[str, Any], models: list[str] | 
         values["models"] = models
     texts = {target: (HERE / file).read_text(encoding="utf-8") for target, file in FILES.items()}
     texts["params.yaml"] = _filled(texts["params.yaml"], values)
-    resolve(parse_yaml(texts["params.yaml"].encode(), "params.yaml"))
+    params = resolve(parse_yaml(texts["params.yaml"].encode(), "params.yaml"))
+    if source:
+        _show_reading(folder, name, params.sources[name])
 
     for target, text in texts.items():
         write_text(folder / target, text)
@@ -50,6 +55,20 @@ def create(folder: Path, name: str, source: dict[str, Any], models: list[str] | 
             (folder / made).unlink(missing_ok=True)
         raise
     _report_outside_inputs(source)
+
+
+def _show_reading(folder: Path, name: str, source: SourceSettings) -> None:
+    """Read the files as the extract stage will, so that one that it would refuse makes no project."""
+    paths = source.model_dump(include=set(PATH_KEYS), exclude_none=True)
+    source = source.model_copy(update={key: _from_here(folder, v) for key, v in paths.items()})
+    if is_quick_to_read(source):
+        print(preview(*read_dataset(name, source, folder)))
+    else:
+        notice("The files are large, so they are first read by `dvc repro`, which shows how.")
+
+
+def _from_here(folder: Path, placed: str | list[str]) -> Any:
+    return str(folder / placed) if isinstance(placed, str) else [str(folder / x) for x in placed]
 
 
 def _placed(folder: Path, key: str, given: Any) -> Any:

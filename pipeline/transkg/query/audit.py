@@ -11,7 +11,6 @@ from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.statistics import single_valued
 from transkg.graph.types import clashes
 from transkg.query.judge import Judge
-from transkg.query.names import local_name
 
 LOW = 0.02  # the share of the facts whose score is called low
 PRIOR = 20  # facts' worth of the whole graph's figures, mixed into each relation's
@@ -51,10 +50,10 @@ def audit(judge: Judge, k: int) -> pd.DataFrame:
         found = ["low score"] if lowness[row] <= LOW else []
         for side, name in ((HEAD, "head"), (TAIL, "tail")):
             if clashing[row, side]:
-                wanted = local_name(graph.types[graph.slots[facts[row, 1], side]])
+                wanted = graph.short_name("types", graph.slots[facts[row, 1], side])
                 found.append(f"type clash: the {name} is no {wanted}")
             if rivals[row, side] >= 0:
-                rival = local_name(graph.entities[facts[rivals[row, side], 2 * side]])
+                rival = graph.short_name("entities", facts[rivals[row, side], 2 * side])
                 found.append(f"rival value: {rival}")
         return "; ".join(found)
 

@@ -17,8 +17,7 @@ from transkg.graph.graph import HEAD, TAIL, among, best_of_each, unique
 from transkg.graph.paths import Links
 from transkg.graph.statistics import single_valued
 from transkg.progress import bar
-from transkg.query.frames import FACT_COLUMNS
-from transkg.query.judge import Judge
+from transkg.query.judge import FACT_COLUMNS, Judge
 from transkg.training.regression import fit_chances
 
 QUESTIONS, PAIRS = 150_000, 10**10  # at most so many questions, and questions × entities
@@ -57,7 +56,7 @@ def discover(judge: Judge, k: int, known: str, per_relation: int | None) -> pd.D
         facts[best],
         calibration.scores(facts[best]),
         logits[best],
-        support=judge.support(facts[best]),
+        **judge.support(facts[best]),
     )
 
 

@@ -4,18 +4,20 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from transkg.errors import InputError
 from transkg.graph.graph import Graph
 from transkg.graph.negatives import with_false_facts
 from transkg.graph.split import TooSparse, hold_out
 from transkg.progress import notice
-from transkg.query.frames import label_columns, true_facts
 from transkg.query.trained import TrainedModel
 from transkg.settings.catalogue import check_layer, in_use, run_settings
+from transkg.settings.data import TableSettings
 from transkg.settings.run import RunSettings
 from transkg.sources.builder import GraphBuilder
+from transkg.sources.notes import in_words
+from transkg.sources.reader import Input, Reader
+from transkg.sources.usable import check_graph
 from transkg.training.calibrating import calibrate
 from transkg.training.loop import needs_valid, train
 
@@ -23,36 +25,37 @@ VALID_SHARE = 0.05
 
 
 def fit(
-    frame: pd.DataFrame,
+    triples: Input,
     model: str = "transet",
     *,
-    valid: pd.DataFrame | None = None,
-    relation_types: pd.DataFrame | None = None,
-    entity_types: pd.DataFrame | None = None,
+    valid: Input = None,
+    nodes: Input = None,
+    relation_types: Input = None,
+    entity_types: Input = None,
     **settings: Any,
 ) -> TrainedModel:
-    """Train on the facts in `frame`, whose columns are head, relation and tail.
+    """Train on `triples`: a DataFrame, an (n, 3) array, a list of tuples or a file's path.
 
-    `settings` are those of params.yaml. Without `valid`, a few facts are held out for early
-    stopping. `relation_types` has the columns relation, domain and range; `entity_types` has
-    entity and type.
+    The other tables take the same forms. `nodes` has an id, and any of name, description and type;
+    `relation_types` has relation, domain and range; `entity_types` has entity and type. Without
+    `valid`, a few triples are held out for early stopping. `settings` are those of params.yaml: a
+    run's, and `columns`, `node_columns` and `encoding`.
     """
+    reading = {key: settings.pop(key) for key in TableSettings.model_fields if key in settings}
     run = run_settings(check_layer(settings, "", model) | {"model": model})
     if run.repeats > 1:
         raise InputError("repeats is for the pipeline; call fit once for each seed")
-    builder = GraphBuilder()
-    builder.add_facts("all" if valid is None else "train", *true_facts(frame))
-    if frame.empty:
-        raise InputError("there are no facts to train on")
-    if valid is not None:
-        builder.add_facts("valid", *true_facts(valid))
-    if relation_types is not None:
-        slots = ("domain", "range")
-        builder.add_signatures(*label_columns(relation_types, ("relation", *slots), optional=slots))
-    if entity_types is not None:
-        builder.add_types(*label_columns(entity_types, ("entity", "type")))
+    reader = Reader(builder := GraphBuilder(), TableSettings.parse(reading))
+    reader.triples([(triples, "all")] if valid is None else [(triples, "train"), (valid, "valid")])
+    others = (reader.ontology, relation_types), (reader.nodes, nodes), (reader.types, entity_types)
+    for read, table in others:
+        if table is not None:
+            read(table)
+    check_graph("triples", graph := builder.build(), builder.notes)
+    if skipped := in_words(builder.notes.skipped):
+        notice(f"Skipped: {skipped}.")
 
-    graph, random = builder.build(), np.random.default_rng(0)
+    random = np.random.default_rng(0)
     if valid is None:
         graph = _with_valid(graph, run)
     trained, history = train(with_false_facts(graph, random), run)

@@ -3,6 +3,7 @@
 model.json           the format's version, the run's settings and the other files' checksums
 weights.safetensors  the model's tables
 labels.json          entity, relation and type labels
+names.json           their names and descriptions; folders before 0.4 lack it
 graph.safetensors    the facts of each split, and the schema
 history.csv          loss, learning rate and valid figure by epoch
 """
@@ -11,7 +12,7 @@ import csv
 import json
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from safetensors.torch import load_file, save
 
 from transkg.devices import pick_device
 from transkg.errors import InputError
+from transkg.graph import vocabulary
 from transkg.graph.graph import TAIL, Graph
 from transkg.models import model_class
 from transkg.models.adjustments import adjustment_of
@@ -41,11 +43,21 @@ def write_model(folder: Path, model: Model, settings: dict[str, Any], history: H
     (folder / "weights.safetensors").write_bytes(save(weights))
     rows = [",".join("" if x is None else f"{x:.6g}" for x in epoch) for epoch in history]
     write_text(folder / "history.csv", "\n".join(["epoch,loss,lr,valid", *rows, ""]))
-    checksums = {name: _checksum(folder / name) for name in FILES}
+    checksums = {name: _checksum(folder / name) for name in (*FILES, vocabulary.FILE)}
     checksums["settings"] = _settings_checksum(settings)
     write_json(
         folder / "model.json", {"format": FORMAT, "settings": settings, "checksums": checksums}
     )
+
+
+def check_replaceable(folder: Path) -> None:
+    """Saving replaces an earlier model, but no other file that has the name of a model's."""
+    taken = [n for n in ("model.json", *FILES, vocabulary.FILE) if (folder / n).exists()]
+    with suppress(OSError, ValueError, TypeError, AttributeError):
+        if json.loads((folder / "model.json").read_bytes()).keys() >= {"format", "settings"}:
+            return
+    if taken:
+        raise InputError(f"{folder / taken[0]} exists, and is no model's; name a new folder")
 
 
 def read_description(folder: Path) -> dict[str, Any]:
@@ -66,13 +78,13 @@ def load_model(folder: Path, device: str) -> tuple[Model, dict[str, Any], Histor
     place = pick_device(RunSettings.parse({"device": device}).device)
     description = read_description(folder)
     settings, checksums = RunSettings.parse(description["settings"]), description["checksums"]
-    for name in FILES:
+    for name in sorted({*FILES, *checksums.keys() & {vocabulary.FILE}}):
         with _blaming(folder, name) as path:
             _verify(checksums, name, _checksum(path))
     with _blaming(folder, "history.csv") as path:
         _, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines())
         history = [[float(value) if value else None for value in row] for row in rows]
-    with _blaming(folder, "labels.json or graph.safetensors"):
+    with _blaming(folder, "labels.json, names.json or graph.safetensors"):
         graph = Graph.load(folder)
     with _blaming(folder, "weights.safetensors") as path:
         model = model_class(settings.model)(

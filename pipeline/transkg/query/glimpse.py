@@ -7,10 +7,11 @@ import pandas as pd
 
 from transkg.evaluation.metrics import Evaluation
 from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.labels import local_name
+from transkg.graph.vocabulary import Kind
 from transkg.models.base import Model
 from transkg.models.embedding import Embedding
 from transkg.query.judge import Judge
-from transkg.query.names import local_name
 from transkg.query.predict import predict
 
 RELATIONS, QUESTIONS, ANSWERS, MAPPED = 30, 8, 3, 800
@@ -20,7 +21,7 @@ def glimpse(model: Model, evaluation: Evaluation) -> dict[str, Any]:
     by_relation = pd.Series((1 / evaluation.ranks).mean(1)).groupby(evaluation.facts[:, 1])
     common = by_relation.size().sort_values(ascending=False, kind="stable")[:RELATIONS]
     judge, means = Judge(model), by_relation.mean()
-    names = list(map(local_name, model.graph.relations))
+    names = [model.graph.short_name("relations", r) for r in range(len(model.graph.relations))]
     names = names if len(set(names)) == len(names) else model.graph.relations
     firsts = [
         evaluation.facts[(evaluation.facts[:, 1] == r).argmax()] for r in common.index[:QUESTIONS]
@@ -35,7 +36,8 @@ def glimpse(model: Model, evaluation: Evaluation) -> dict[str, Any]:
 def _prediction(judge: Judge, fact: np.ndarray) -> dict[str, Any]:
     """A test fact's question, with the best answers that train lacks."""
     graph, side = judge.graph, judge.calibration.narrow_sides[fact[1]]
-    labels = graph.entities[fact[0]], graph.relations[fact[1]], graph.entities[fact[2]]
+    kinds: tuple[Kind, ...] = ("entities", "relations", "entities")
+    names = list(map(graph.short_name, kinds, fact))
     asked = [None if place == 2 * side else int(part) for place, part in enumerate(fact)]
     found = predict(judge, asked, ANSWERS, "train")
     answers = zip(
@@ -43,12 +45,15 @@ def _prediction(judge: Judge, fact: np.ndarray) -> dict[str, Any]:
     )
     return {
         "question": [
-            "?" if part is None else local_name(name)
-            for part, name in zip(asked, labels, strict=True)
+            "?" if part is None else name for part, name in zip(asked, names, strict=True)
         ],
-        "truth": local_name(labels[2 * side]),
+        "truth": names[2 * side],
         "answers": [
-            [local_name(name), round(float(chance), 3), bool(known)]
+            [
+                graph.vocabulary.text("entities", name).name or local_name(name),
+                round(float(chance), 3),
+                bool(known),
+            ]
             for name, chance, known in answers
         ],
     }
@@ -65,12 +70,12 @@ def _mapped(model: Embedding) -> dict[str, Any]:
         for relation, entity in graph.train[np.isin(ends[:, side], chosen)][
             :, [1, 2 * side]
         ].tolist():
-            kinds[entity] = role.format(local_name(graph.relations[relation]))
+            kinds[entity] = role.format(graph.short_name("relations", relation))
     for entity, type_ in graph.entity_types[np.isin(graph.entity_types[:, 0], chosen)].tolist():
-        kinds[entity] = local_name(graph.types[type_]) if type_ else kinds[entity]
+        kinds[entity] = graph.short_name("types", type_) if type_ else kinds[entity]
     vectors = model.exported(model.weights["entity"][chosen]).cpu().numpy().astype(float)
     return {
-        "labels": [local_name(graph.entities[each]) for each in chosen],
+        "labels": [graph.short_name("entities", each) for each in chosen],
         "kinds": list(kinds.values()),
         "vectors": vectors.round(3).tolist(),
     }

@@ -1,6 +1,7 @@
 """A model by ids, with all that its answers need: what is known, probabilities and support."""
 
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,9 @@ from transkg.graph.graph import HEAD, TAIL
 from transkg.models.adjustments import adjustment_of
 from transkg.models.base import Model
 from transkg.models.index import FactIndex
-from transkg.query.frames import FACT_COLUMNS
 
+FACT_COLUMNS = ("head", "relation", "tail")
+NAME_COLUMNS = tuple(f"{role}_name" for role in FACT_COLUMNS)
 USUAL_LOOPS = 0.01  # the share of a relation's facts that must be self-loops for one to be offered
 
 
@@ -85,19 +87,28 @@ class Judge:
         self, facts: np.ndarray, scores: np.ndarray, logits: np.ndarray, **more: Any
     ) -> pd.DataFrame:
         """Facts by label. A model that had no valid facts has no probabilities."""
-        named = zip(FACT_COLUMNS, self.graph.labels(facts), strict=True)
-        columns = {name: pd.array(labels, dtype=object) for name, labels in named}
+        texts = dict(zip(FACT_COLUMNS, self.graph.labels(facts), strict=True))
+        if self.graph.has_names:
+            texts |= zip(NAME_COLUMNS, self.graph.names(facts), strict=True)
+        columns = {title: pd.array(cells, dtype=object) for title, cells in texts.items()}
         chances = expit(logits) if len(self.graph.parts["valid"]) else np.full(len(facts), np.nan)
         return pd.DataFrame({**columns, "score": scores, "probability": chances, **more})
 
-    def support(self, facts: np.ndarray) -> pd.Series:
-        """For each fact, the facts of train on the best path that speaks for it, by label."""
-        found: list[list[tuple[str, str, str]]] = [[] for _ in facts]
-        entities, relations = self.graph.entities, self.graph.relations
-        if not self.adjustment:
-            return pd.Series(found, dtype=object)
-        for side in (HEAD, TAIL):
+    def support(self, facts: np.ndarray) -> dict[str, Any]:
+        """For each fact, the facts of train on the best path that speaks for it, as columns."""
+        paths: dict[int, list[list[int]]] = {}
+        for side in (HEAD, TAIL) if self.adjustment else ():
+            assert self.adjustment
             (rows,) = np.nonzero(self.calibration.narrow_sides[facts[:, 1]] == side)
-            for row, path in self.adjustment.best_paths(facts[rows], side).items():
-                found[rows[row]] = [(entities[h], relations[r], entities[t]) for h, r, t in path]
-        return pd.Series(found, dtype=object)
+            found = self.adjustment.best_paths(facts[rows], side)
+            paths |= {int(rows[row]): path for row, path in found.items()}
+        steps = np.array([step for path in paths.values() for step in path], int).reshape(-1, 3)
+
+        def column(texts: list[list[str]]) -> pd.Series:
+            spelt, cells = zip(*texts, strict=True), [list[Any]() for _ in facts]
+            for row, path in paths.items():
+                cells[row] = list(islice(spelt, len(path)))
+            return pd.Series(cells, dtype=object)
+
+        named = {"support_names": column(self.graph.names(steps))} if self.graph.has_names else {}
+        return {"support": column(self.graph.labels(steps)), **named}

@@ -27,5 +27,5 @@ def predict(judge: Judge, fact: list[int | None], k: int, known: str) -> pd.Data
     best = np.argsort(-(logits if fact[1] is None else scores), kind="stable")[:k]
     marks = {} if known == "all" else {"known": judge.holds(facts[best], "all")}
     return judge.frame(
-        facts[best], scores[best], logits[best], **marks, support=judge.support(facts[best])
+        facts[best], scores[best], logits[best], **marks, **judge.support(facts[best])
     )

@@ -1,7 +1,7 @@
 """A trained model, used by name. docs/using.md explains each answer."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,18 @@ import pandas as pd
 from transkg.errors import InputError
 from transkg.evaluation.classification import fact_distances
 from transkg.graph.graph import SIDES
+from transkg.graph.vocabulary import Kind, Text
 from transkg.models.base import Model
 from transkg.models.embedding import Embedding
 from transkg.query import vectors
 from transkg.query.audit import audit
 from transkg.query.discover import discover
-from transkg.query.folder import History, load_model, write_model
-from transkg.query.frames import FACT_COLUMNS, label_columns, true_facts
+from transkg.query.folder import History, check_replaceable, load_model, write_model
 from transkg.query.judge import Judge
-from transkg.query.names import Names
+from transkg.query.lookup import Lookup
 from transkg.query.predict import predict
+from transkg.settings.data import TableSettings
+from transkg.sources.reader import Input
 from transkg.training.extending import extended
 from transkg.writing import whole
 
@@ -31,16 +33,31 @@ def load(folder: str | Path, device: str = "cpu") -> "TrainedModel":
 class TrainedModel:
     def __init__(self, model: Model, settings: dict[str, Any], history: History) -> None:
         self.model, self.settings, self._history = model, settings, history
-        self.entities, self.relations = model.graph.entities, model.graph.relations
-        self._entities = Names("entity", self.entities)
-        self._relations = Names("relation", self.relations)
-        self._judge = Judge(model)
+        self._lookup, self._judge = Lookup(model.graph), Judge(model)
+
+    @property
+    def entities(self) -> list[str]:
+        """The entities' ids, in a new list."""
+        return list(self.model.graph.entities)
+
+    @property
+    def relations(self) -> list[str]:
+        """The relations' ids, in a new list."""
+        return list(self.model.graph.relations)
+
+    def names(self, kind: Kind = "entities") -> pd.DataFrame:
+        """The name and description of each of the "entities", "relations" or "types", by id."""
+        if kind not in get_args(Kind):
+            raise InputError(f"kind must be one of {', '.join(get_args(Kind))}, got {kind!r}")
+        vocabulary, index = self.model.graph.vocabulary, getattr(self._lookup, kind).index
+        rows = [(vocabulary.name(kind, x), vocabulary.text(kind, x).description) for x in index]
+        return pd.DataFrame(rows, index.copy(deep=True), Text._fields, dtype=object)
 
     def __repr__(self) -> str:
         sizes = f"{len(self.entities):,} entities, {len(self.relations):,} relations"
         return f"<transkg {self.settings['model']}: {sizes}>"
 
-    def score(self, frame: pd.DataFrame, side: str | None = None) -> np.ndarray:
+    def score(self, frame: Input, side: str | None = None, **reading: Any) -> np.ndarray:
         """A score for each row of head, relation and tail; higher is more plausible.
 
         With `side` as "head" or "tail", the score that evaluation ranks that end by. Where a model's
@@ -48,17 +65,14 @@ class TrainedModel:
         """
         if side is not None and side not in SIDES:
             raise InputError(f"side must be 'head' or 'tail', got {side!r}")
-        facts = self.model.ids(self._facts(frame))
+        facts = self.model.ids(self._lookup.triples(frame, TableSettings.parse(reading)))
         return 0 - fact_distances(self.model, self._judge.adjustment, facts, SIDES.get(side or ""))
 
-    def assess(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def assess(self, frame: Input, **reading: Any) -> pd.DataFrame:
         """Each row with its score, its probability, whether it is known, and its support."""
-        facts, judge = self._facts(frame), self._judge
-        marks: dict[str, Any] = {
-            "known": judge.holds(facts, "all"),
-            "support": judge.support(facts),
-        }
-        return judge.frame(facts, *judge.scored(facts), **marks)
+        facts, judge = self._lookup.triples(frame, TableSettings.parse(reading)), self._judge
+        known = judge.holds(facts, "all")
+        return judge.frame(facts, *judge.scored(facts), known=known, **judge.support(facts))
 
     def predict(
         self,
@@ -71,8 +85,9 @@ class TrainedModel:
         """The best answers for the one part that is left out, other than the `known` facts."""
         if [head, relation, tail].count(None) != 1:
             raise InputError("give two of head, relation and tail; the third is predicted")
-        parts = (self._entities, head), (self._relations, relation), (self._entities, tail)
-        fact = [None if name is None else names.id(name) for names, name in parts]
+        entities, relations = self._lookup.entities, self._lookup.relations
+        parts = (entities, head), (relations, relation), (entities, tail)
+        fact = [None if name is None else names.of_argument(name) for names, name in parts]
         return predict(self._judge, fact, _count(k), known)
 
     def discover(
@@ -88,25 +103,24 @@ class TrainedModel:
 
     def similar(self, entity: str, k: int = 10, type: str | None = None) -> pd.DataFrame:
         """The entities whose vectors are most alike, of any type or of one."""
-        graph = self.model.graph
-        within = None if type is None else Names("type", graph.types).id(type)
-        return vectors.similar(graph, self._vectors(), self._entities.id(entity), _count(k), within)
+        within = None if type is None else self._lookup.types.of_argument(type)
+        number = self._lookup.entities.of_argument(entity)
+        return vectors.similar(self.model.graph, self._vectors(), number, _count(k), within)
 
-    def extend(self, frame: pd.DataFrame) -> "TrainedModel":
-        """A model that also knows these facts, and has vectors for their new entities."""
-        heads, relations, tails = true_facts(frame)
-        found = {
-            name: self._entities.find(name, any_case=False) for name in dict.fromkeys(heads + tails)
-        }
-        new = sorted(name for name, number in found.items() if number is None)
-        found |= {name: number for number, name in enumerate(new, len(self.entities))}
-        ids = [found[h] for h in heads], self._relations.ids(relations), [found[t] for t in tails]
-        facts = np.unique(np.array(ids, np.int64).T, axis=0)
-        return TrainedModel(extended(self.model, new, facts), self.settings, self._history)
+    def extend(
+        self, frame: Input, *, nodes: Input = None, exact: bool = False, **reading: Any
+    ) -> "TrainedModel":
+        """A model that also knows these triples, and has vectors for their new entities.
+
+        `nodes` has the new entities' names, descriptions and types. With `exact`, every cell is an
+        id, so one that differs from a known name only in case or prefix becomes a new entity.
+        """
+        graph = self._lookup.grown(frame, nodes, exact, TableSettings.parse(reading))
+        return TrainedModel(extended(self.model, graph), self.settings, self._history)
 
     def embeddings(self) -> pd.DataFrame:
         """Each entity's vector, indexed by label."""
-        return pd.DataFrame(self._vectors(), self._entities.index, copy=True)
+        return pd.DataFrame(self._vectors(), self._lookup.entities.index.copy(deep=True), copy=True)
 
     def export(self, file: str | Path) -> None:
         """Write the labelled vectors, in the format that the suffix names."""
@@ -114,6 +128,7 @@ class TrainedModel:
 
     def save(self, folder: str | Path) -> None:
         """Write a folder that `transkg.load` opens."""
+        check_replaceable(Path(folder))
         with whole(Path(folder)) as draft:
             write_model(draft, self.model, self.settings, self._history)
 
@@ -121,13 +136,6 @@ class TrainedModel:
         if not isinstance(self.model, Embedding):
             raise InputError(f"{self.settings['model']} only counts facts, and has no vectors")
         return self.model.exported(self.model.weights["entity"]).cpu().numpy()
-
-    def _facts(self, frame: pd.DataFrame) -> np.ndarray:
-        heads, relations, tails = label_columns(frame, FACT_COLUMNS)
-        return np.stack(
-            [self._entities.ids(heads), self._relations.ids(relations), self._entities.ids(tails)],
-            1,
-        )
 
 
 def _count(k: Any) -> int:

@@ -1,20 +1,24 @@
 """Entity vectors: which are alike, and their files."""
 
 import re
+import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
 from transkg.errors import InputError
 from transkg.graph.graph import Graph
+from transkg.graph.labels import as_cell
 from transkg.graph.types import members
-from transkg.query.frames import in_one_cell
 from transkg.writing import whole
 
 WORD2VEC = (".txt", ".vec", ".w2v")
+FIRST_LINES = re.compile(rb"entity\t0\s|\d+ \d+\n\S+ \S*[.e]")  # of our TSV, and of word2vec
 
 
 def similar(
@@ -25,8 +29,10 @@ def similar(
     lengths = np.linalg.norm(vectors, axis=1).clip(min=1e-12)
     cosines = (vectors @ vectors[entity] / lengths / lengths[entity])[others]
     best = np.argsort(-cosines, kind="stable")[:k]
-    labels = pd.array([graph.entities[each] for each in others[best]], dtype=object)
-    return pd.DataFrame({"entity": labels, "similarity": cosines[best]})
+    columns = {"entity": [graph.entities[each] for each in others[best]]}
+    if graph.has_names:
+        columns["entity_name"] = [graph.name("entities", each) for each in others[best]]
+    return pd.DataFrame(columns, dtype=object).assign(similarity=cosines[best])
 
 
 def export(vectors: pd.DataFrame, path: Path) -> None:
@@ -35,15 +41,29 @@ def export(vectors: pd.DataFrame, path: Path) -> None:
         raise InputError(
             f"{path}: name it .parquet, .tsv, .npz or, for word2vec, {' '.join(WORD2VEC)}"
         )
+    if path.is_file() and path.stat().st_size and not _holds_vectors(path):
+        raise InputError(f"{path} exists, and holds something other than vectors; name a new file")
     with whole(path) as draft, draft.open("wb") as file:
         if suffix == ".parquet":
             table.reset_index().to_parquet(file, index=False)
         elif suffix == ".npz":
-            np.savez(file, labels=table.index.to_numpy(str), vectors=table.to_numpy())
+            np.savez_compressed(file, labels=table.index.to_numpy(str), vectors=table.to_numpy())
         elif suffix == ".tsv":
-            file.writelines(_lines(["entity", *table.columns], table.rename(in_one_cell), "\t"))
+            file.writelines(_lines(["entity", *table.columns], table.rename(as_cell), "\t"))
         else:
             file.writelines(_lines(list(map(str, table.shape)), table.rename(_one_word), " "))
+
+
+def _holds_vectors(path: Path) -> bool:
+    """Whether an earlier export wrote the file."""
+    with suppress(ValueError, zipfile.BadZipFile):
+        if path.suffix.lower() == ".parquet":
+            return pq.read_schema(path).names[:2] == ["entity", "0"]
+        with path.open("rb") as file:
+            if path.suffix.lower() == ".npz":
+                return zipfile.ZipFile(file).namelist() == ["labels.npy", "vectors.npy"]
+            return bool(FIRST_LINES.match(file.read(2**10)))
+    return False
 
 
 def _one_word(label: str) -> str:

@@ -5,18 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from transkg.report.tables import Table, markdown
-
-SKIPPED = {
-    "literals": "literal values",
-    "blank_nodes": "statements with a blank node",
-    "schema": "schema statements",
-    "types": "rdf:type statements, kept as types",
-    "types_without_facts": "types of entities that are in no fact",
-    "signatures_without_facts": "signatures of relations that are in no fact",
-    "repeated": "repeated facts",
-    "labelled_false": "rows labelled false outside valid and test",
-    "outside_triples_files": "other statements of `ontology` and `types` files",
-}
+from transkg.sources.notes import in_words
 
 
 class Item(NamedTuple):
@@ -47,13 +36,17 @@ def data_items(data: dict[str, Any]) -> list[Item]:
         items += [
             f"A dense sample of {whole['triples']:,} facts and {whole['entities']:,} entities."
         ]
-    skipped = "; ".join(f"{count:,} {SKIPPED[reason]}" for reason, count in data["skipped"].items())
+    skipped = in_words(data["skipped"])
     items += [
         f"Not counted as facts: {skipped or 'nothing'}.",
         f"Bad lines skipped: {data['bad_lines']:,}.",
         *(Item("", [line]) for line in data["first_bad_lines"]),
+        *([f"Notices while reading: {len(data['notices']):,}."] if data["notices"] else []),
+        *(Item("", [line]) for line in data["notices"]),
         f"Train already links the two entities of {data['linked_share']:.1%} of the test facts. "
         "The unlinked figures leave those out.",
+        f"Relations that were split by entity pair: {len(data['grouped_relations']):,}.",
+        f"Valid facts that are also in train: {data['valid_in_train']:,}.",
         f"Test facts that are also in train: {data['test_in_train']:,}. "
         f"With an entity or relation that train lacks: {data['test_unseen']:,}. "
         f"Repeated rows in train: {data['repeated_in_train']:,}.",
@@ -63,7 +56,7 @@ def data_items(data: dict[str, Any]) -> list[Item]:
         f"{coverage['facts_with_domain']:.1%} of the facts have a declared domain, "
         f"{coverage['facts_with_range']:.1%} a range, and {coverage['facts_with_both']:.1%} both.",
         f"Facts that contradict a declared type: {clashes['facts']:,} ({clashes['share']:.1%}).",
-        *(Item(f": {each['facts']:,}", [each["relation"]]) for each in clashes["worst"][:5]),
+        *(Item(f": {each['facts']:,}", [each["name"]]) for each in clashes["worst"][:5]),
     ]
     for kind in ("twins", "inverses"):
         items.append(f"Relations that are {kind}: {data[kind]['count']:,}.")
@@ -72,7 +65,7 @@ def data_items(data: dict[str, Any]) -> list[Item]:
 
 
 def _lookalike(found: dict[str, Any]) -> Item:
-    labels = list(dict.fromkeys(found["relations"]))
+    labels = list(dict(zip(found["relations"], found["names"], strict=True)).values())
     symmetric = " and itself (symmetric)" if len(labels) == 1 else ""
     return Item(f"{symmetric}: {found['pairs']:,} pairs, {found['share']:.0%}", labels)
 

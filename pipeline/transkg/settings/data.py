@@ -1,8 +1,8 @@
 """Where a dataset comes from, and how it is sampled, split and evaluated."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, StrictInt
 
 from transkg.settings.base import Number, PositiveCount, Seed, Settings, Switch
 
@@ -18,11 +18,40 @@ Files = Annotated[list[str], BeforeValidator(_listed), Field(description="a list
 HeldOut = Annotated[Number, Field(gt=0, lt=1, description="a share above 0 and below 1")]
 
 
-class SourceSettings(Settings):
+def _text_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise ValueError(error) from None
+    return name
+
+
+Title = Annotated[StrictInt, Field(ge=1)] | Annotated[str, Field(min_length=1)] | None
+TripleRole = Literal["head", "relation", "tail", "label", "negated", "head_type", "tail_type"]
+NodeRole = Literal["id", "name", "description", "type"]
+
+
+def _columns(roles: Any) -> Any:
+    accepts = f"a column's name, or its position from 1, for any of {', '.join(get_args(roles))}"
+    return Field(None, description=accepts)
+
+
+class TableSettings(Settings):
+    """How to read tables that do not make it plain themselves."""
+
+    columns: dict[TripleRole, Title] | None = _columns(TripleRole)
+    node_columns: dict[NodeRole, Title] | None = _columns(NodeRole)
+    encoding: Annotated[str, AfterValidator(_text_encoding)] = Field(
+        default="UTF-8", description="the name of an encoding, such as cp1252 or utf-16"
+    )
+
+
+class SourceSettings(TableSettings):
     triples: Files = []
     splits: str | None = Field(default=None, description="a folder")
     ontology: Files = []
     types: Files = []
+    nodes: Files = []
 
 
 class SampleSettings(Settings):

@@ -1,74 +1,75 @@
 """Collects labelled statements from any reader, and numbers them into one Graph."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
-from itertools import count
-from typing import Any
+from dataclasses import replace
+from itertools import compress, count
 
 import numpy as np
 
 from transkg.graph.graph import THING, Graph, unique
+from transkg.graph.labels import as_iri, from_iri
+from transkg.sources.notes import Notes
 from transkg.sources.schema import DOMAIN, RANGE, Schema
+from transkg.sources.tables.grid import Column
+from transkg.sources.texts import Texts
 
-LOCATED_BAD_LINES = 20
-
-
-@dataclass
-class Notes:
-    """What reading met that is not in the graph, for the data report."""
-
-    skipped: Counter[str] = field(default_factory=Counter)  # by reason
-    bad_lines: int = 0
-    first_bad_lines: list[str] = field(default_factory=list)  # "file:line: cause"
-
-    def report(self) -> dict[str, Any]:
-        skipped = dict(sorted((+self.skipped).items()))
-        return {
-            "bad_lines": self.bad_lines,
-            "first_bad_lines": self.first_bad_lines,
-            "skipped": skipped,
-        }
+Labels = Sequence[str] | Column
 
 
 class Numbering:
-    """Ids in order of arrival. A label is kept once, however many facts it is in."""
+    """Ids in order of arrival. A label is kept once, however many triples it is in."""
 
     def __init__(self) -> None:
         self.ids: defaultdict[str, int] = defaultdict(count().__next__)
+        self.padded: set[str] = set()  # the labels from tables that have spaces around them
 
-    def __call__(self, labels: Sequence[str]) -> np.ndarray:
+    def __call__(self, labels: Labels) -> np.ndarray:
+        if isinstance(labels, Column):
+            return self(labels.values)[labels.codes]
         return np.fromiter(map(self.ids.__getitem__, labels), np.int32, len(labels))
 
-    def sort(self, columns: Iterable[np.ndarray]) -> tuple[list[str], np.ndarray]:
-        """The labels that `columns` use, sorted, and each old id's place among them, or -1."""
+    def sort(self, columns: Iterable[np.ndarray], iris: bool) -> tuple[list[str], np.ndarray]:
+        """The labels that `columns` use, sorted, and each old id's place among them, or -1.
+
+        With `iris`, the IRI that `--format nt` writes for a label counts as that label.
+        """
+        same = self._written_as_iris() if iris else {}
+        goals = np.arange(len(self.ids))
+        goals[self(list(same))] = self(list(same.values()))
         used = np.zeros(len(self.ids), bool)
         for column in columns:
-            used[column] = True
-        labels = sorted(label for label, kept in zip(self.ids, used, strict=True) if kept)
+            used[goals[column] if same else column] = True
+        labels = sorted(compress(self.ids, used.tolist()))
         places = np.full(len(self.ids), -1, np.int32)
         places[self(labels)] = np.arange(len(labels))
-        return labels, places
+        return labels, places[goals]
+
+    def _written_as_iris(self) -> dict[str, str]:
+        written = ((as_iri(label), label) for label in self.ids if "://" not in label)
+        same = {iri: label for iri, label in written if iri != label and iri in self.ids}
+        return same | {iri: label for iri in self.ids if (label := from_iri(iri)) != iri}
 
 
 class GraphBuilder:
     def __init__(self) -> None:
-        self.schema, self.notes = Schema(), Notes()
+        self.schema, self.texts, self.notes = Schema(), Texts(), Notes()
         self.entities, self.relations, self._classes = Numbering(), Numbering(), Numbering()
+        self.may_hold_our_iris = False  # whether RDF may repeat what a table says
         self._parts: defaultdict[str, list[np.ndarray]] = defaultdict(list)
         self._entity_types = [np.empty((0, 2), np.int32)]
 
-    def add_facts(
-        self, part: str, heads: Sequence[str], relations: Sequence[str], tails: Sequence[str]
-    ) -> None:
+    def add_facts(self, part: str, heads: Labels, relations: Labels, tails: Labels) -> None:
         ids = self.entities(heads), self.relations(relations), self.entities(tails)
         self._parts[part].append(np.stack(ids, axis=1))
 
-    def add_types(self, entities: Sequence[str], classes: Sequence[str]) -> None:
-        ids = self.entities(entities), self._classes([_type_named(name) for name in classes])
-        self._entity_types.append(np.stack(ids, axis=1))
+    def add_types(self, entities: Labels, classes: Labels) -> None:
+        """An empty class gives no type."""
+        classes = (classes if isinstance(classes, Column) else Column.of(classes)).map(_type_named)
+        ids = np.stack([self.entities(entities), self._classes(classes)], axis=1)
+        self._entity_types.append(ids[classes.where(bool)])
 
     def add_signatures(
         self, relations: Sequence[str], domains: Sequence[str], ranges: Sequence[str]
@@ -78,11 +79,6 @@ class GraphBuilder:
             for relation, name in zip(relations, names, strict=True):
                 if name:
                     self.schema.add(relation, predicate, _type_named(name))
-
-    def add_bad_line(self, where: str, cause: str) -> None:
-        self.notes.bad_lines += 1
-        if len(self.notes.first_bad_lines) < LOCATED_BAD_LINES:
-            self.notes.first_bad_lines.append(f"{where}: {cause}")
 
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
@@ -96,10 +92,11 @@ class GraphBuilder:
             raise
 
     def build(self) -> Graph:
-        """An entity is whatever stands in a fact; types of anything else are dropped."""
+        """An entity is whatever stands in a triple; types and names of anything else are dropped."""
         parts = {name: np.concatenate(self._parts.pop(name)) for name in sorted(self._parts)}
-        entities, entity_ids = self.entities.sort(facts[:, ::2] for facts in parts.values())
-        relations, relation_ids = self.relations.sort(facts[:, 1] for facts in parts.values())
+        iris = self.may_hold_our_iris
+        entities, entity_ids = self.entities.sort((t[:, ::2] for t in parts.values()), iris)
+        relations, relation_ids = self.relations.sort((t[:, 1] for t in parts.values()), iris)
         parts = {k: _renumbered(v, entity_ids, relation_ids, entity_ids) for k, v in parts.items()}
 
         stated = np.concatenate(self._entity_types)
@@ -109,7 +106,7 @@ class GraphBuilder:
         self.notes.skipped["signatures_without_facts"] += len(
             self.schema.declared() - set(relations)
         )
-        classes, class_ids = self._classes.sort([stated[:, 1]])
+        classes, class_ids = self._classes.sort([stated[:, 1]], iris=False)
         slots, subtypes = self.schema.resolve(relations, classes)
         named = {*classes, *(name for pair in slots + subtypes for name in pair)}
         types = [THING, *sorted(named - {THING})]
@@ -122,9 +119,10 @@ class GraphBuilder:
         instances, kinds = _renumbered(stated, entity_ids, class_ids).T
         keys = unique(instances * np.int64(len(types)) + as_types[kinds])
         entity_types = np.stack(np.divmod(keys, len(types)), axis=1)
-        graph = Graph(
-            entities, relations, types, parts, numbered(slots), entity_types, numbered(subtypes)
-        )
+        vocabulary, unmatched = self.texts.vocabulary(entities, relations, types)
+        self.notes.skipped["names_without_facts"] += unmatched
+        schema = numbered(slots), entity_types, numbered(subtypes)
+        graph = Graph(entities, relations, types, parts, *schema, vocabulary)
         if "all" not in parts:  # a ready split stays as published, repeats and all
             return graph
         distinct = graph.distinct(parts["all"])

@@ -6,24 +6,28 @@ from pathlib import Path
 from transkg.errors import InputError
 from transkg.graph.graph import SPLITS
 from transkg.sources.builder import GraphBuilder
-from transkg.sources.files import read_lines
+from transkg.sources.files import read_text
 
 Names = dict[str, str]  # by id
 
 
-def read_openke(folder: Path, builder: GraphBuilder) -> None:
+def read_openke(folder: Path, builder: GraphBuilder, encoding: str) -> None:
     """OpenKE's rows are head, tail, relation, in that order."""
-    entities, relations = (read_names(folder / f"{name}2id.txt") for name in ("entity", "relation"))
+    entities, relations = (
+        read_names(folder / f"{name}2id.txt", encoding) for name in ("entity", "relation")
+    )
     for part in SPLITS:
-        heads, tails, middles = read_ids(folder / f"{part}2id.txt", entities, entities, relations)
+        heads, tails, middles = read_ids(
+            folder / f"{part}2id.txt", entities, entities, relations, encoding=encoding
+        )
         builder.add_facts(part, heads, middles, tails)
 
 
-def read_names(path: Path) -> Names:
+def read_names(path: Path, encoding: str = "UTF-8") -> Names:
     """Rows of a name, then its id."""
     names: Names = {}
     seen: set[str] = set()
-    for line, text in _rows(path):
+    for line, text in _rows(path, encoding):
         *name, number = text.rsplit("\t" if "\t" in text else None, 1)
         number = number.strip()
         if not name or not number.isdecimal() or "\t" in name[0]:
@@ -37,10 +41,10 @@ def read_names(path: Path) -> Names:
     return names
 
 
-def read_ids(path: Path, *names: Names) -> list[list[str]]:
+def read_ids(path: Path, *names: Names, encoding: str = "UTF-8") -> list[list[str]]:
     """The file's columns, each translated by its table of names."""
     columns: list[list[str]] = [[] for _ in names]
-    for line, text in _rows(path):
+    for line, text in _rows(path, encoding):
         try:
             for column, table, number in zip(columns, names, text.split(), strict=True):
                 column.append(table[number])
@@ -53,11 +57,10 @@ def read_ids(path: Path, *names: Names) -> list[list[str]]:
     return columns
 
 
-def _rows(path: Path) -> Iterator[tuple[int, str]]:
+def _rows(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
     """Numbered lines. A first line that gives their count must be right."""
-    rows = [
-        (line, text.rstrip("\n")) for line, text in enumerate(read_lines(path), 1) if text.strip()
-    ]
+    lines = read_text(path, encoding).split("\n")
+    rows = [(line, text) for line, text in enumerate(lines, 1) if text.strip()]
     if rows and rows[0][1].strip().isdecimal():
         line, count = rows.pop(0)
         if count.strip() != str(len(rows)):

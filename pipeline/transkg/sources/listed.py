@@ -1,24 +1,49 @@
-"""The facts of one file by label, for a model to score or to learn."""
+"""Triples from a file or frame, row by row, for a model to look up."""
 
-from collections.abc import Sequence
+from collections.abc import Container
 from pathlib import Path
+from typing import NamedTuple
 
-from transkg.errors import InputError
-from transkg.settings.data import SourceSettings
-from transkg.sources import tables
+import numpy as np
+
+from transkg.settings.data import TableSettings
 from transkg.sources.builder import GraphBuilder
-from transkg.sources.files import kind
-from transkg.sources.own import read_own
-from transkg.sources.tables.layouts import FACTS
+from transkg.sources.rdf.terms import statements_of
+from transkg.sources.reader import Input, Reader, grid_of
+from transkg.sources.tables import checks
+from transkg.sources.tables.grid import Column, Grid
+from transkg.sources.tables.layouts import TRIPLES
+from transkg.sources.tables.triples import TripleTable
+from transkg.sources.usable import check_graph
+
+# The columns of our own answers, which are no news when they come back.
+ANSWERS = {"score", "probability", "known", "support", "support_names", "reason"}
+ANSWERS |= {f"{role}_name" for role in TRIPLES.usual}
 
 
-def read_listed(path: Path, true_only: bool) -> tuple[list[list[str]], Sequence[int]]:
-    """Heads, relations and tails. A table's are row by row and come with their lines, unless they
-    are to be learnt: then all of the pipeline's checks apply."""
-    if kind(path) in tables.SUFFIXES and not true_only:
-        table = tables.read_table(path, FACTS)
-        return table.columns[:3], table.lines
-    read_own(SourceSettings(triples=[str(path)]), builder := GraphBuilder())
-    if "all" not in (graph := builder.build()).parts or not len(graph.parts["all"]):
-        raise InputError(f"{path}: holds no fact between two entities")
-    return graph.labels(graph.parts["all"]), ()
+class Listed(NamedTuple):
+    table: TripleTable
+    reader: Reader  # its builder has the types and names that came along, and the notes
+
+
+def read_listed(given: Input, settings: TableSettings, relations: Container[str] | None) -> Listed:
+    """A table keeps its rows. RDF's triples come sorted, each once.
+
+    Triples that may bring new entities come with the model's `relations`, and then a doubt about
+    the table is a refusal, as it is in the pipeline.
+    """
+    reader = Reader(builder := GraphBuilder(), settings)
+    layout = reader.layout(TRIPLES)
+    if isinstance(grid := grid_of(given, "triples", layout), Grid):
+        table = TripleTable.of(grid, layout, relations)
+        if not statements_of(*table.triples):
+            reader.note(table.grid, [title for title in table.unused if title not in ANSWERS])
+            if relations is not None:
+                checks.check_spaces(table.grid, list(table.triples[::2]), (), set())
+            return Listed(table, reader)
+    reader.triples([(grid, "all")])
+    source = grid if isinstance(grid, Path) else grid.source
+    check_graph(str(source), graph := builder.build(), builder.notes)
+    columns = list(map(Column.of, graph.labels(graph.parts["all"])))
+    rows = Grid(source, list(layout.usual), columns, lines=np.zeros(len(columns[0]), int))
+    return Listed(TripleTable.of(rows, TRIPLES, None), reader)

@@ -1,28 +1,33 @@
 """The built-in datasets that are downloaded: DBpedia, and the benchmarks with their own splits."""
 
+import json
+import os
 import tarfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from transkg.errors import InputError
 from transkg.graph.graph import SPLITS
-from transkg.sources import tables
 from transkg.sources.builder import GraphBuilder
 from transkg.sources.downloads import public_file
+from transkg.sources.files import read_text
 from transkg.sources.ids import read_ids, read_names
 from transkg.sources.rdf import read_rdf
+from transkg.sources.reader import Reader
 from transkg.sources.schema import SUBCLASS
-from transkg.sources.tables.layouts import RELATION_TYPES
+from transkg.sources.texts import FROM_A_TABLE
 
 
 def dbpedia(builder: GraphBuilder) -> None:
     names = "dbpedia_2016-10.owl", "instance_types_en.ttl.bz2", "mappingbased_objects_en.ttl.bz2"
-    ontology, types, facts = (public_file(f"dbpedia/{name}") for name in names)
-    read_rdf(ontology, builder, facts=False)
-    read_rdf(types, builder, facts=False)
-    read_rdf(facts, builder)
+    ontology, types, triples = (public_file(f"dbpedia/{n}", builder.notes.tell) for n in names)
+    read_rdf(ontology, builder, split=None)
+    read_rdf(types, builder, split=None)
+    read_rdf(triples, builder)
 
 
 def dbpedia98k(builder: GraphBuilder) -> None:
@@ -41,24 +46,60 @@ def dbpedia98k(builder: GraphBuilder) -> None:
 
 
 def fb15k(builder: GraphBuilder) -> None:
-    for part in SPLITS:
-        tables.read_facts(public_file(f"fb15k/{part}.txt"), builder, part)
+    Reader(builder).triples((public_file(f"fb15k/{split}.txt"), split) for split in SPLITS)
     _freebase_types(builder)
+    _freebase_texts(builder)
 
 
 def fb15k237(builder: GraphBuilder) -> None:
     _archived("fb15k237/FB15k-237.tar.gz", builder)
     _freebase_types(builder)
+    _freebase_texts(builder)
+
+
+def _wordnet(name: str, builder: GraphBuilder, folder: str = "") -> None:
+    _archived(name, builder, folder)
+    with _optional_texts(builder):
+        glossed = _pairs("wn18rr-text/entity2text.txt")  # "name, gloss"
+        _offer(builder, "name", _pairs("wn18rr-text/relation2text.txt"))
+        _offer(builder, "name", [(id_, text.partition(", ")[0]) for id_, text in glossed])
+        _offer(builder, "description", [(id_, text.partition(", ")[2]) for id_, text in glossed])
 
 
 def _freebase_types(builder: GraphBuilder) -> None:
-    relations, *slots = tables.read_table(
-        public_file("freebase-types/relationType.txt"), RELATION_TYPES
-    ).columns
-    builder.add_signatures(relations, *slots)
-    for name in {*slots[0], *slots[1]}:  # people/person lies in the Freebase domain "people"
+    reader, signatures = Reader(builder), public_file("freebase-types/relationType.txt")
+    reader.ontology(signatures)
+    for name in {each for row in read_text(signatures).splitlines() for each in row.split()[1:]}:
+        # people/person lies in the Freebase domain "people".
         builder.schema.add(name, SUBCLASS, name.rpartition("/")[0] or name)
-    tables.read_entity_types(public_file("freebase-types/entity2type.txt"), builder)
+    reader.types(public_file("freebase-types/entity2type.txt"))
+
+
+def _freebase_texts(builder: GraphBuilder) -> None:
+    with _optional_texts(builder):
+        for kind in ("entity", "relation"):
+            _offer(builder, "name", _pairs(f"fb15k237-text/{kind}2text.txt"))
+        items = json.loads(public_file("fb15k237-text/entity2wikidata.json").read_bytes())
+        _offer(builder, "description", [(k, v["description"] or "") for k, v in items.items()])
+
+
+@contextmanager
+def _optional_texts(builder: GraphBuilder) -> Iterator[None]:
+    """A mirror that holds only a benchmark's triples still serves it."""
+    try:
+        yield
+    except InputError:
+        if not os.environ.get("TRANSKG_MIRROR"):
+            raise
+        builder.notes.tell("TRANSKG_MIRROR lacks this dataset's names and descriptions.")
+
+
+def _pairs(name: str) -> list[tuple[str, str]]:
+    return [row.partition("\t")[::2] for row in read_text(public_file(name)).splitlines()]
+
+
+def _offer(builder: GraphBuilder, part: str, texts: list[tuple[str, str]]) -> None:
+    builder.texts.add(part, ((label, FROM_A_TABLE, text) for label, text in texts))
 
 
 def _archived(name: str, builder: GraphBuilder, folder: str = "", valid: str = "valid") -> None:
@@ -68,7 +109,7 @@ def _archived(name: str, builder: GraphBuilder, folder: str = "", valid: str = "
         for part, stem in zip(SPLITS, ("train", valid, "test"), strict=True):
             table = Path(scratch, f"{stem}.txt")
             table.write_bytes(_member(archive, folder + table.name))
-            tables.read_facts(table, builder, part)
+            Reader(builder).triples([(table, part)])
 
 
 def _member(archive: Path, name: str) -> bytes:
@@ -89,6 +130,6 @@ READERS: dict[str, Callable[[GraphBuilder], None]] = {
     "fb15k237": fb15k237,
     "umls": partial(_archived, "umls/umls.tar.gz"),
     "wn11": partial(_socher, folder="nips13-dataset/Wordnet/"),
-    "wn18": partial(_archived, "wn18/wn18.zip", folder="wn18/"),
-    "wn18rr": partial(_archived, "wn18rr/WN18RR.tar.gz"),
+    "wn18": partial(_wordnet, "wn18/wn18.zip", folder="wn18/"),
+    "wn18rr": partial(_wordnet, "wn18rr/WN18RR.tar.gz"),
 }

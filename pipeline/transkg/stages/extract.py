@@ -1,7 +1,9 @@
 """Reads a dataset's files into a graph of ids, with each relation's domain and range."""
 
+from transkg.progress import notice
 from transkg.settings.data import SourceSettings
 from transkg.sources.dataset import read_dataset
+from transkg.sources.preview import preview
 from transkg.stages.layout import extract_folder, read_json, settings_file
 from transkg.writing import whole, write_json
 
@@ -10,5 +12,6 @@ def run(dataset: str) -> None:
     source = read_json(settings_file(dataset, "extract"))["source"]
     with whole(extract_folder(dataset)) as draft:
         graph, notes = read_dataset(dataset, source and SourceSettings.parse(source), draft)
+        notice(preview(graph, notes))
         graph.save(draft)
         write_json(draft / "notes.json", notes.report())

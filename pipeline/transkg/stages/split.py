@@ -3,6 +3,7 @@
 from transkg.errors import InputError
 from transkg.graph.export import write_tables
 from transkg.graph.graph import SPLITS, Graph
+from transkg.graph.labels import printable
 from transkg.graph.profile import profile
 from transkg.graph.split import grouped_relations, split
 from transkg.progress import notice
@@ -29,12 +30,14 @@ def run(dataset: str) -> None:
         graph = split(graph, options, sample)
     except InputError as error:
         raise InputError(f"{dataset}: {error}") from None
-    grouped = [graph.relations[r] for r in grouped_relations(graph, graph.known, grouping)]
+    numbers = grouped_relations(graph, graph.known, grouping)
+    grouped = [graph.relations[r] for r in numbers]
     if grouped and grouping == "auto":
+        names = [printable(graph.name("relations", r)) for r in numbers[:NAMED]]
         more = f" and {len(grouped) - NAMED:,} more" if len(grouped) > NAMED else ""
         notice(
             f"{dataset}: these relations are symmetric, inverses or twins, so their triples between "
-            f"the same two entities go to the same split: {', '.join(grouped[:NAMED])}{more}."
+            f"the same two entities go to the same split: {', '.join(names)}{more}."
         )
 
     with whole(layout.split_folder(dataset)) as draft:

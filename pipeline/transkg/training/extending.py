@@ -1,11 +1,10 @@
 """Vectors for new entities: the model's own recipe on their facts, with all else held still."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 
 from transkg.errors import InputError
+from transkg.graph.graph import Graph
 from transkg.models.base import Model, Rows
 from transkg.models.embedding import Embedding, Place
 from transkg.training.batches import Dealer
@@ -15,11 +14,11 @@ ROUNDS = 4  # after each, the model's constraints are restored
 PASSES = {"margin": 40, "adversarial": 10, "softmax": 4}  # over the facts, in each round
 
 
-def extended(model: Model, labels: list[str], facts: np.ndarray) -> Model:
-    """A new model that also knows `facts`, in which the ids of `labels` follow the old ones."""
+def extended(model: Model, graph: Graph) -> Model:
+    """A new model for `graph`, whose entities and train begin with those of the model's own."""
     old, weights = model.graph, {name: table.clone() for name, table in model.weights.items()}
-    parts = old.parts | {"train": np.r_[old.train, facts].astype(np.int32)}
-    graph, first = replace(old, entities=old.entities + labels, parts=parts), len(old.entities)
+    facts, first = graph.train[len(old.train) :], len(old.entities)
+    labels = graph.entities[first:]
     if isinstance(model, Embedding):
         average = weights["entity"].mean(0).expand(len(labels), -1)
         weights["entity"] = torch.cat([weights["entity"], average])

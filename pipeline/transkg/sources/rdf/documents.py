@@ -9,33 +9,24 @@ from typing import Any
 
 import rdflib
 from rdflib.plugins.stores.memory import Memory
-from rdflib.term import BNode, Literal, Node
+from rdflib.term import Literal, Node, URIRef
 
 from transkg.errors import InputError
-from transkg.sources.files import check_expansion, kind, opened, read_lines
-from transkg.sources.rdf.guards import check_xml, checked_json
-from transkg.sources.rdf.statements import ABSOLUTE_IRI, LITERAL, Statements
+from transkg.sources.files import check_expansion, kind, opened, read_text
+from transkg.sources.rdf.guards import SPACE, check_xml, checked_json
+from transkg.sources.rdf.statements import ABSOLUTE_IRI, LITERAL, TEXTS, Statements
+from transkg.sources.rdf.suffixes import SYNTAXES
 from transkg.sources.schema import BLANK
 
-SYNTAXES = {
-    ".ttl": "turtle",
-    ".turtle": "turtle",
-    ".trig": "trig",
-    ".rdf": "xml",
-    ".rdfs": "xml",
-    ".owl": "xml",
-    ".xml": "xml",
-    ".jsonld": "json-ld",
-    ".json": "json-ld",
-}
 BASE = "file:///"  # for relative IRIs. The file's own address would tie labels to one machine.
+RDF_STAR = re.compile(rb"(?<!\S)(<<[\s(<:\w]|\{\|)")
 
 # It warns of every ill-typed literal and odd IRI. The first are unused, the second are counted.
 logging.getLogger("rdflib.term").setLevel(logging.ERROR)
 
 
 def read_document(path: Path) -> Statements:
-    syntax = SYNTAXES[kind(path)]
+    syntax, content = SYNTAXES[kind(path)], b""
     try:
         syntax, content = _content(path)
         triples = _parse(content, syntax, BASE, path)
@@ -45,16 +36,33 @@ def read_document(path: Path) -> Statements:
         raise InputError(f"{path}: it nests too deeply; the limit is about 150 levels") from None
     except Exception as error:  # rdflib's parsers share no error class
         cause = " ".join(str(error).split())[:300]
+        if syntax not in ("xml", "json-ld") and (star := RDF_STAR.search(content)):
+            line = content.count(b"\n", 0, star.start()) + 1
+            raise InputError(
+                f"{path}:{line}: uses RDF-star, which rdflib does not read. Export it without the "
+                "statements about statements, or as N-Triples, where they are skipped"
+            ) from None
         raise InputError(f"{path}: not valid {syntax}: {cause}") from None
 
+    if syntax == "json-ld" and not triples:
+        raise InputError(f"{path}: is JSON, but holds no JSON-LD statement. {_what_json(content)}")
     statements = Statements()
-    for triple in triples:
+    for triple in sorted(triples, key=lambda triple: tuple(map(str, triple))):
         if odd := _odd_iri(triple):
             statements.bad.append((0, f"an IRI that holds a space, quote or the like: {odd!r}"))
         else:
             statements.add((_term(triple[0]), _term(triple[1]), _term(triple[2])))
-    statements.bad.sort()  # rdflib's order changes from run to run
+            if isinstance(value := triple[2], Literal) and (predicate := str(triple[1])) in TEXTS:
+                text = value.replace(SPACE, " ") if syntax == "json-ld" else value
+                statements.add_text(_term(triple[0]), predicate, str(text), value.language)
+    statements.bad.sort()  # blank nodes change their order from run to run
     return statements
+
+
+def _what_json(content: bytes) -> str:
+    if b'"bindings"' in content:
+        return "It looks like the results of a SPARQL query: save them as TSV instead"
+    return "Save its triples as a table, such as TSV or Parquet"
 
 
 def begins_turtle(lines: list[bytes], bad: list[int]) -> bool:
@@ -91,7 +99,7 @@ def _content(path: Path) -> tuple[str, bytes]:
             check_xml(path, content)
             return syntax, content
         syntax = "turtle"  # editors save either syntax as .owl
-    text = "".join(read_lines(path, longest=-1))  # a document may be all one line
+    text = read_text(path, longest=-1)  # a document may be all one line
     return syntax, (checked_json(path, text) if syntax == "json-ld" else text).encode()
 
 
@@ -104,7 +112,8 @@ class _Triples(Memory):
         self.size, self.check_size = 0, check_size
 
     def add(self, triple: Any, context: Any, quoted: bool = False) -> None:
-        self.found.add(triple)
+        if not quoted:  # a statement within an N3 formula is not asserted
+            self.found.add(triple)
         self.size += sum(map(len, triple))  # a long prefix counts each time that it is used
         self.check_size(self.size)
 
@@ -116,11 +125,11 @@ def _parse(content: bytes, syntax: str, base: str, path: Path) -> set[Any]:
 
 
 def _odd_iri(triple: tuple[Node, ...]) -> str | None:
-    iris = (str(node) for node in triple if not isinstance(node, Literal | BNode))
+    iris = (str(node) for node in triple if isinstance(node, URIRef))
     return next((iri for iri in iris if not ABSOLUTE_IRI.fullmatch(iri)), None)
 
 
 def _term(node: Node) -> str:
     if isinstance(node, Literal):
         return LITERAL
-    return f"{BLANK}{node}" if isinstance(node, BNode) else str(node)
+    return str(node) if isinstance(node, URIRef) else f"{BLANK}{node}"

@@ -9,6 +9,7 @@ from xml.parsers import expat
 from transkg.errors import InputError
 
 XML_EXPANSION, XML_DEPTH = 20, 10_000
+SPACE = "{space}"  # stands for one in JSON-LD: still no valid IRI, so such an IRI counts as bad
 
 
 def check_xml(path: Path, content: bytes) -> None:
@@ -23,8 +24,13 @@ def check_xml(path: Path, content: bytes) -> None:
             cause = entities if room < 0 else f"it nests more than {XML_DEPTH:,} levels deep"
             raise InputError(f"{path}:{parser.CurrentLineNumber}: {cause}, which is the limit")
 
+    def start(name: str, attributes: dict[str, str]) -> None:
+        if depth == 0 and name.lower() == "html":
+            raise InputError(f"{path}: is a web page, not RDF. Did its download fail?")
+        count(sum(map(len, attributes.values())), 1)
+
     parser.CharacterDataHandler = lambda text: count(len(text), 0)
-    parser.StartElementHandler = lambda _, values: count(sum(map(len, values.values())), 1)
+    parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: count(0, -1)
     with suppress(expat.ExpatError):  # rdflib will meet it too
         parser.Parse(content, True)
@@ -42,8 +48,7 @@ def checked_json(path: Path, text: str) -> str:
             raise InputError(
                 f"{path}: its context is at {value}, which is never fetched; inline it"
             )
-        # Still no valid IRI, so it is counted as bad. The text of literals does not matter.
-        return value.replace(" ", "{space}") if isinstance(value, str) else value
+        return value.replace(" ", SPACE) if isinstance(value, str) else value
 
     try:
         return json.dumps(checked(json.loads(text)))

@@ -18,14 +18,13 @@ from transkg.processes import end_with
 from transkg.progress import bar
 from transkg.sources.files import LONGEST_LINE, kind, opened, too_long
 from transkg.sources.rdf.documents import begins_turtle
-from transkg.sources.rdf.statements import ABSOLUTE_IRI, LITERAL, Statements
-
-QUAD_SUFFIXES = {".nq", ".nquads", ".tql"}
-LINE_SUFFIXES = QUAD_SUFFIXES | {".nt", ".ntriples", ".ttl"}  # DBpedia's .ttl files are N-Triples
+from transkg.sources.rdf.statements import ABSOLUTE_IRI, LITERAL, TEXTS, Statements
+from transkg.sources.rdf.suffixes import QUAD_SUFFIXES
 
 CHUNK_BYTES = 2**21
 
 PLAIN_IRI = re.compile(f"<({ABSOLUTE_IRI.pattern})>")
+THREE_IRIS = re.compile(rf"{PLAIN_IRI.pattern} {PLAIN_IRI.pattern} {PLAIN_IRI.pattern} \.")
 ANY_IRI = re.compile("<([^>]*)>")
 BLANK_NODE = re.compile(r"_:[\w:][\w:.\-·̀-ͯ‿⁀]*(?<!\.)")
 
@@ -44,13 +43,19 @@ class LineParser(NQuadsParser):
     line: str
 
     def __init__(self, quads: bool) -> None:
-        self.quads, self.default_context = quads, Statements()
+        self.quads, self.statements, self.default_context = quads, Statements(), self
         self.sink: Any = self  # rdflib adds to sink.default_context or sink.get_context(name)
 
-    def get_context(self, name: str) -> Statements:
+    def get_context(self, name: str) -> Any:
         if not self.quads:
             raise ParserError("a fourth term, as in N-Quads (.nq)")
-        return self.default_context
+        return self
+
+    def add(self, statement: tuple[str, str, str]) -> None:
+        if statement[2] == LITERAL and statement[1] in TEXTS:
+            text, language, _ = self.last_literal.groups()
+            self.statements.add_text(*statement[:2], unquote(text), language)
+        self.statements.add(statement)
 
     def uriref(self) -> Any:
         if plain := PLAIN_IRI.match(self.line):
@@ -67,7 +72,10 @@ class LineParser(NQuadsParser):
         return self.peek("_") and self.eat(BLANK_NODE)[0]
 
     def literal(self) -> Any:
-        return self.peek('"') and self.eat(r_literal) and LITERAL
+        if not self.peek('"'):
+            return False
+        self.last_literal = self.eat(r_literal)
+        return LITERAL
 
 
 def read_dump(path: Path) -> Iterator[Statements]:
@@ -111,11 +119,14 @@ def _parsed(chunks: Iterator[bytes], suffix: str) -> Iterator[tuple[Statements, 
 
 def parse_chunk(chunk: bytes, suffix: str) -> tuple[Statements, int]:
     parser, lines = LineParser(quads=suffix in QUAD_SUFFIXES), chunk.splitlines()
-    statements = parser.default_context
+    statements = parser.statements
     for number, line in enumerate(lines, 1):
         try:
             parser.line = line.removeprefix(codecs.BOM_UTF8).decode()
-            parser.parseline()
+            if plain := THREE_IRIS.fullmatch(parser.line):  # as nearly all lines of a dump are
+                statements.add(plain.groups())  # type: ignore[arg-type]
+            else:
+                parser.parseline()
         except (ParserError, ValueError, OverflowError) as error:
             statements.bad.append((number, _cause(error, line)))
     if suffix == ".ttl" and begins_turtle(lines, [number - 1 for number, _ in statements.bad]):
@@ -126,6 +137,8 @@ def parse_chunk(chunk: bytes, suffix: str) -> tuple[Statements, int]:
 def _cause(error: Exception, line: bytes) -> str:
     if isinstance(error, UnicodeDecodeError):
         cause = "not UTF-8"
+    elif b"<<" in line:
+        cause = "RDF-star, which rdflib does not read"
     else:
         cause = "not a whole statement" if str(error).startswith("Failed to eat") else str(error)
     return f"{cause}: {line[:120].decode(errors='replace')!r}"

@@ -1,111 +1,210 @@
-"""The columns that each kind of table has, and the names by which a header may call them."""
+"""The roles of each kind of table's columns, and the names by which a header may call them."""
 
+import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
-from transkg.errors import InputError
+from transkg.sources.tables.grid import Grid
+
+Title = str | int  # a column's name, or its position from 1
+Places = dict[str, int]  # each role's column, from 0
 
 
 @dataclass(frozen=True)
 class Layout:
-    columns: dict[str, str]  # each column's other names; those after a "|" count only if need be
-    filled: int  # how many of the first columns can have no empty cell
-    needed: int  # how many of the first columns a table must have
-    open_ended: bool = False  # whether the last column can repeat
+    roles: Mapping[str, str]  # each role's names as `_gist` gives them; worse ones follow a "|"
+    usual: tuple[str, ...]  # the order of the columns where there is no header
+    required: tuple[str, ...]
+    filled: int  # how many cells a row has at least
+    key: str = ""  # the setting that names the columns
+    last_repeats: bool = False  # whether a row may go on with more cells like its last
+    chosen: Mapping[str, Title | None] = field(default_factory=dict)  # that setting's value
+    encoding: str = "UTF-8"
 
     def __str__(self) -> str:
-        return ", ".join(list(self.columns)[: self.needed])
+        return ", ".join(self.usual)
+
+    def given(self, chosen: Mapping[str, Title | None] | None, encoding: str | None) -> Self:
+        return replace(self, chosen=chosen or {}, encoding=encoding or self.encoding)
+
+    @property
+    def chosen_names(self) -> list[str]:
+        return [title for title in self.chosen.values() if isinstance(title, str)]
+
+    def order(self, width: int) -> list[str]:
+        """The roles of a table without a header. Two columns of triples are heads and tails."""
+        return list(self.required if width < len(self.usual) else self.usual)
+
+    def described(self, width: int) -> str:
+        return ", ".join(self.order(width))
 
     def candidates(self, header: Sequence[str]) -> dict[str, list[int]]:
-        """For each column, the cells that name it best."""
-        names, found = [_plain(cell) for cell in header], dict[str, list[int]]()
-        for column, others in self.columns.items():
-            taken = {at for places in found.values() for at in places}
-            free = [at for at in range(len(header)) if at not in taken]
-            exact = [at for at in free if header[at].strip().lower() == column]
-            tiers = [
-                [at for at in free if names[at] in tier.split()]
-                for tier in (column, *others.split("|"))
-            ]
-            repeats = self.open_ended and column == list(self.columns)[-1]
-            found[column] = next(filter(None, tiers if repeats else [exact, *tiers]), [])
+        """For each role, the columns that the user chose for it, or else those that name it best."""
+        # One setting serves all of a source's tables, and some may have the usual names instead.
+        applies = not self.chosen_names or any(_titled(name, header) for name in self.chosen_names)
+        found = {role: _titled(title, header) for role, title in self.chosen.items() if applies}
+        gists = [_gist(cell) for cell in header]
+        for role, names in self.roles.items():
+            if role not in found:
+                taken = {at for places in found.values() for at in places}
+                free = [at for at in range(len(header)) if at not in taken]
+                tiers = [
+                    [at for name in tier.split() for at in free if name in gists[at]]
+                    for tier in names.split("|")
+                ]
+                found[role] = list(dict.fromkeys(next(filter(None, tiers), [])))
         return found
 
     def is_header(self, row: Sequence[str]) -> bool:
-        return all(list(self.candidates(row).values())[: self.needed])
+        if self.chosen_names and all(_titled(name, row) for name in self.chosen_names):
+            return True
+        found = replace(self, chosen={}).candidates(row)
+        named = sum(map(bool, found.values()))
+        return all(found[role] for role in self.required) and named >= min(
+            len(self.usual), max(2, len(row))
+        )
 
-    def places(self, header: Sequence[str], where: str) -> list[int]:
-        """Where each column is. Columns of other names are left out."""
-        places = []
-        for number, (column, found) in enumerate(self.candidates(header).items(), 1):
-            if len(found) > 1 and not (self.open_ended and number == len(self.columns)):
-                rivals = " and ".join(repr(header[at]) for at in found)
-                raise InputError(
-                    f"{where}: {rivals} could each be the {column}; name just one `{column}`"
-                )
-            if not found and number <= self.needed:
-                raise InputError(
-                    f"{where}: no column is named `{column}`; found {', '.join(header)}"
-                )
-            places += found
+    def resembles_header(self, row: Sequence[str]) -> bool:
+        """Two of the usual names make a header too, and `places` will say what it lacks."""
+        found = replace(self, chosen={}).candidates(row)
+        named = {at for places in found.values() for at in places if len(row[at]) > 2}
+        return len(named) > 1 or any(_titled(name, row) for name in self.chosen_names)
+
+    def ends_with_type(self, header: Sequence[str]) -> bool:
+        return len(header) - 1 in self.candidates(header)["type"]
+
+    def places(self, grid: Grid) -> Places:
+        """Each role's column. A table that could be read two ways is refused."""
+        found = self._by_position(grid) if grid.header is None else self.candidates(grid.header)
+        places = {role: columns[0] for role, columns in found.items() if columns}
+        for role, columns in found.items():
+            if not columns and (title := self.chosen.get(role)) is not None:
+                raise grid.fault(f"`{self.key}` gives {title!r} for the {role}; {_found(grid)}")
+            if len(columns) > 1 and role != "type":
+                titles = " and ".join(repr(grid.title(at)) for at in columns)
+                raise grid.fault(f"{titles} could each be the {role}. {self.advice(grid, places)}")
+        if len(set(places.values())) < len(places) and "head" in places:
+            raise grid.fault(f"`{self.key}` gives one column two roles")
+        if missing := [role for role in self.required if role not in places]:
+            raise grid.fault(
+                f"no column is named `{missing[0]}`; {_found(grid)}. {self.advice(grid, places)}"
+            )
         return places
 
+    def _by_position(self, grid: Grid) -> dict[str, list[int]]:
+        width = len(grid.columns)
+        found = {role: _titled(title, [""] * width) for role, title in self.chosen.items()}
+        if not self.chosen.keys() >= set(self.required):
+            free = [at for at in range(width) if [at] not in found.values()]
+            roles = [role for role in self.order(width) if role not in found]
+            found |= {role: [at] for role, at in zip(roles, free, strict=False)}
+        return found
 
-def _plain(name: str) -> str:
-    """The gist of a column's name: "head" for "Head_Entity ID"."""
-    letters = re.sub(r"[\W_]", "", name.lower())
-    return re.sub(r"(?<=..)(entity|node)?(id|iri|uri|name|label)?$|(?<=^type)\d$", "", letters)
+    def advice(self, grid: Grid, places: Places) -> str:
+        """The setting that settles how to read the table. Roles without a place get a free column."""
+        if not self.key:
+            other = ", or list the table under `nodes` with `node_columns`" * ("id" in self.roles)
+            return f"Name the columns {self}{other}"
+        free = [at for at in range(len(grid.columns)) if at not in places.values()]
+        missing = [role for role in self.order(len(grid.columns)) if role not in places]
+        places = places | dict(zip(missing, free, strict=False))
+        titles = {role: grid.title(places[role]) for role in self.roles if role in places}
+        shown = {role: title for role, title in titles.items() if not role.endswith("_type")}
+        return f"Say which column is which, as in {self.setting(shown)}"
+
+    def setting(self, titles: Mapping[str, Title | None]) -> str:
+        """As params.yaml has it, and as the commands take it."""
+        line = ", ".join(f"{role}: {_in_yaml(title)}" for role, title in titles.items())
+        option = ",".join(f"{role}={title or ''}" for role, title in titles.items())
+        return (
+            f"`{self.key}: {{{line}}}`, or `--{self.key.replace('_', '-')} {shlex.quote(option)}`"
+        )
 
 
-RELATION = "predicate | property rel relationship relationtype reltype pred r p"
-FACTS = Layout(
+def _in_yaml(title: Title | None) -> str:
+    plain = re.fullmatch(r"(?i)(?!(true|false|null)$)[a-z_]\w*", str(title)) and title is not None
+    return str(title) if plain else json.dumps(title, ensure_ascii=False)
+
+
+def _found(grid: Grid) -> str:
+    if grid.header is None:
+        return f"the table has {len(grid.columns)} columns and no header"
+    return f"the table has {', '.join(grid.header[:30])}"
+
+
+def _titled(title: Title | None, header: Sequence[str]) -> list[int]:
+    if not isinstance(title, str):
+        return [title - 1] if title and title <= len(header) else []
+    exact = [at for at, cell in enumerate(header) if cell == title]
+    return exact or [at for at, cell in enumerate(header) if cell.strip().lower() == title.lower()]
+
+
+def _gist(name: str) -> set[str]:
+    """What a name says: "=head_entity id", "headentityid" and "head" for "Head_Entity ID"."""
+    exact = f"={name.strip().lower()}"
+    name = re.sub(r"\(.*\)\s*$|:(string|int|long|float|double|boolean)(\[\])?$", "", name.lower())
+    if keyword := re.fullmatch(r".*:(id|start_id|end_id|type|label)|[_~](label)s?", name.strip()):
+        name = {"label": "nodelabels"}.get(word := keyword[1] or keyword[2], word)  # Neo4j, Neptune
+    letters = re.sub(r"[\W_]", "", name)
+    suffix = r"(?<=..)(entity|node)?(id|iri|uri|curie|name|label)?$|(?<=^type)\d$"
+    return {exact, letters, re.sub(suffix, "", letters)}
+
+
+RELATION = (
+    "=relation | =predicate | relation predicate"
+    " | property rel relationship relationtype reltype pred r p"
+)
+TRIPLES = Layout(
     {
-        "head": "subject | subj h s | source src from start entity1 node1",
-        "relation": f"{RELATION} | edge edgetype etype | type label",
-        "tail": "object | obj t o | target dst to end entity2 node2",
-        "label": "labels truth y",
+        "head": "=head | =subject | head subject | subj h s | source src from start entity1 node1 e1"
+        " | xname xindex xid",
+        "relation": f"{RELATION} | edge edgetype etype metaedge interaction | type | label nodelabels",
+        "tail": "=tail | =object | tail object | obj t o | target dst to end entity2 node2 e2"
+        " | yname yindex yid",
+        "label": "=label | label truth labels y istrue true correct iscorrect isvalid holds isfact"
+        " positive",
+        "negated": "negated negation isnegated not false isfalse negative isnegative",
+        "head_type": "headtype subjecttype subjectcategory sourcetype xtype",
+        "tail_type": "tailtype objecttype objectcategory targettype ytype",
     },
-    filled=3,
-    needed=3,
+    usual=("head", "relation", "tail"),
+    required=("head", "tail"),
+    filled=2,
+    key="columns",
 )
 RELATION_TYPES = Layout(
-    {"relation": RELATION, "domain": "headtype", "range": "tailtype"}, filled=1, needed=3
+    {"relation": RELATION, "domain": "domain | headtype", "range": "range | tailtype"},
+    usual=("relation", "domain", "range"),
+    required=("relation", "domain", "range"),
+    filled=1,
+)
+ID = "=entity | =id | id entityid nodeid nodeindex | entity instance subject node identifier curie iri uri"
+TYPE = "type types class | kind category nodelabels nodetype entitytype labels"
+DESCRIPTION = "description | desc definition comment abstract summary gloss"
+NODES = Layout(
+    {
+        "id": f"{ID} | name",
+        "name": "=name | name nodename | entityname displayname title preflabel preferredname | label",
+        "description": DESCRIPTION,
+        "type": TYPE,
+    },
+    usual=("id", "name"),
+    required=("id",),
+    filled=1,
+    key="node_columns",
 )
 ENTITY_TYPES = Layout(
-    {"entity": "instance subject node | id name", "type": "types class"},
+    {
+        "id": f"{ID} | name",
+        "name": "name nodename",
+        "description": DESCRIPTION,
+        "type": f"{TYPE} label",
+    },
+    usual=("id", "type"),
+    required=("id", "type"),
     filled=1,
-    needed=2,
-    open_ended=True,
+    last_repeats=True,
 )
-
-
-@dataclass(frozen=True)
-class Table:
-    path: Path
-    columns: list[list[str]]  # in the layout's order
-    lines: Sequence[int]  # where each row stands in the file
-    headed: bool
-    ignored: dict[str, set[str]] = field(default_factory=dict)  # the values of the other columns
-
-    def fault(self, row: int, cause: str) -> InputError:
-        return InputError(f"{self.path}:{self.lines[row]}: {cause}")
-
-    def checked(self, layout: Layout) -> "Table":
-        for name, column in zip(list(layout.columns)[: layout.filled], self.columns, strict=False):
-            labels = set(column)
-            if blank := {label for label in labels if not label.strip()}:
-                raise self.fault(
-                    first_row(column, blank), f"the {name} is empty; expected {layout}"
-                )
-            if odd := set(filter(re.compile(r"[\t\r\n\0]").search, labels)):
-                row = first_row(column, odd)
-                raise self.fault(
-                    row, f"the {name} holds a tab, line break or NUL: {column[row][:80]!r}"
-                )
-        return self
-
-
-def first_row(column: list[str], labels: set[str]) -> int:
-    return next(row for row, label in enumerate(column) if label in labels)
