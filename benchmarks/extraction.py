@@ -19,6 +19,7 @@ from transkg.report.tables import markdown
 
 BLOCK = 100_000  # lines in each bzip2 stream
 FACTS_PER_ENTITY, RELATIONS = 3.2, 660  # about as in English DBpedia
+LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 GRAPH_PARSE = "import bz2, rdflib, sys; rdflib.Graph().parse(bz2.open(sys.argv[1]), format='nt')"
 
 
@@ -34,7 +35,7 @@ def generated_ids(numbers, total, random):
     )
 
 
-def block(start, total):
+def block(start, total, names):
     words = np.random.default_rng(0).integers(97, 123, (4096, 9), np.uint8)
     words = [bytes(word[: 4 + n % 6]).decode().capitalize() for n, word in enumerate(words)]
     random = np.random.default_rng(start)
@@ -42,6 +43,10 @@ def block(start, total):
     def resource(n):
         return f"<http://dbpedia.org/resource/{words[n % 4096]}_{words[n * 7919 % 4093]}_{n >> 12}>"
 
+    if names:
+        numbers = range(start, min(start + BLOCK, int(total / FACTS_PER_ENTITY)))
+        lines = [f'{resource(n)} <{LABEL}> "{words[n % 4096]} {n}"@en .\n' for n in numbers]
+        return bz2.compress("".join(lines).encode())
     heads, relations, tails = generated_ids(range(start, min(start + BLOCK, total)), total, random)
     rows = zip(heads.tolist(), relations.tolist(), tails.tolist(), strict=True)
     lines = [
@@ -51,21 +56,22 @@ def block(start, total):
     return bz2.compress("".join(lines).encode())
 
 
-def generate(folder, total):
-    path = folder / f"{total}.ttl.bz2"
+def generate(folder, total, names=False):
+    """The dump of so many triples or, with `names`, that of a label for each of its entities."""
+    path = folder / f"{total}{'-names' * names}.ttl.bz2"
     if not path.exists():
         with ProcessPoolExecutor() as pool:
             path.write_bytes(
-                b"".join(pool.map(partial(block, total=total), range(0, total, BLOCK)))
+                b"".join(pool.map(partial(block, total=total, names=names), range(0, total, BLOCK)))
             )
     return path
 
 
-def stages(folder, dump):
+def stages(folder, *dumps):
     params = {
         "datasets": ["dump"],
         "models": ["transe"],
-        "sources": {"dump": {"triples": [dump.name]}},
+        "sources": {"dump": {"triples": [dump.name for dump in dumps]}},
     }
     (folder / "params.yaml").write_text(json.dumps(params))
     stage = partial(measure, folder, *TRANSKG, "stage")
@@ -85,6 +91,8 @@ def main():
     results = {("rdflib Graph.parse", small): measure(folder, "-c", GRAPH_PARSE, dumps[small].name)}
     for size, dump in dumps.items():
         results["extract", size], results["split", size] = stages(folder, dump)
+    named = stages(folder, dumps[large], generate(folder, large, names=True))
+    results["extract, with names", large], results["split, with names", large] = named
     rows = [
         [name, f"{size:,}", f"{seconds:.1f} s", f"{size / seconds:,.0f}", f"{memory:.2f} GiB"]
         for (name, size), (seconds, memory, _) in results.items()

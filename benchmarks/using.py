@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from transkg.query.frames import FACT_COLUMNS
 
 import transkg
 from common import TRANSKG, duration, hardware, measure, timed
@@ -20,6 +19,7 @@ from transkg.evaluation.ranking import rank
 from transkg.graph.negatives import with_false_facts
 from transkg.models.adjustments import adjustment_of
 from transkg.models.index import FactIndex
+from transkg.query.judge import FACT_COLUMNS
 from transkg.query.trained import TrainedModel
 from transkg.training.calibrating import calibrate
 from transkg.training.extending import extended

@@ -79,7 +79,9 @@ def towns(**size):
     builder.add_types(typed, [name.rstrip("-0123456789").capitalize() for name in typed])
     for child, parent in [("Person", "Agent"), ("Firm", "Agent"), ("Agent", "Being")]:
         builder.schema.add(child, SUBCLASS, parent)
-    return split(builder.build(), SplitSettings())
+    return split(
+        builder.build(), SplitSettings(group_pairs=False)
+    )  # so that inverses can be learnt
 
 
 def graph_of(**parts):

@@ -90,7 +90,7 @@ def test_dbpedia_is_sampled_from_files_in_the_dumps_formats(prepare, tmp_path):
 
 def test_files_without_facts_are_refused(prepare):
     Path("names.nt").write_text('<x:a> <x:name> "A" .\n')
-    with pytest.raises(InputError, match=r"no fact between two entities.*literals"):
+    with pytest.raises(InputError, match=r"no fact between two entities.*1 literal values"):
         prepare("mine", sources={"mine": {"triples": ["names.nt"]}})
 
 

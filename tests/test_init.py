@@ -185,8 +185,8 @@ def test_the_templates_are_real_files_and_the_stages_are_the_checkouts():
 
 def test_init_takes_models_and_names_the_inputs_that_lie_outside(tmp_path):
     inside, outside = tmp_path / 'new/Łódź: "a" #1.tsv', tmp_path / "types.tsv"
-    for path in (inside, outside):
-        write_text(path, "")
+    write_text(inside, "a\tr\tb\n")
+    write_text(outside, "a\tPerson\n")
     options = "--name", "1e5", "--triples", inside, "--types", outside, "--models", "transe,rotate"
     done = CliRunner().invoke(app, ["init", str(inside.parent), *map(str, options)])
     params = read_params(tmp_path / "new/params.yaml")

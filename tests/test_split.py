@@ -223,7 +223,7 @@ def test_the_data_report_finds_leaks_lookalikes_and_clashes():
     }
     assert {key: report[key] for key in counts} == counts
     # A Band is no Person; a mere Agent may well be one.
-    assert report["type_clashes"]["worst"] == [{"relation": "artist", "facts": 2}]
+    assert report["type_clashes"]["worst"] == [{"relation": "artist", "name": "artist", "facts": 2}]
     assert report["type_coverage"]["facts_with_both"] == 0.3
     assert [each["relations"] for each in report["twins"]["largest"]] == [["artist", "band"]]
     assert [each["relations"] for each in report["inverses"]["largest"]] == [

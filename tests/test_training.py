@@ -56,7 +56,9 @@ def slow_loss(model, batch):
         if settings.recipe == "softmax":
             for side in (HEAD, TAIL) if batch[3].flatten()[number] else ():
                 distances = torch.stack([f(model, h, r, t, side), *rivals(side, batch[4])])
-                logits = -settings.temperature * distances ** (1 + settings.squared)
+                if settings.squared or "norm" in in_use(settings):  # the root is smoothed at 0
+                    distances = distances**2 if settings.squared else (distances**2 + 1e-5).sqrt()
+                logits = -settings.temperature * distances
                 counts = torch.tensor([1, *[settings.negative_weight] * (len(logits) - 1)])
                 total += -(logits + counts.log()).log_softmax(0)[0]
                 total += settings.n3 * model.penalty(*rows_of(model, h, r, t, side))[0]
