@@ -22,7 +22,7 @@ from transkg.graph.graph import Graph
 from transkg.report.tables import markdown
 from transkg.settings.catalogue import run_settings
 
-TARGET, FACTS = 0.70, 1000
+TARGET, TRIPLES = 0.70, 1000
 QUICK = {"lr": 0.3, "n3": 0.003, "batch_size": 4096, "precision": "bfloat16"}
 OURS = {
     "transkg: DistMult, softmax": QUICK | {"model": "distmult"},
@@ -48,10 +48,12 @@ THEIRS = {  # all with Adam
 }
 
 
-def checked_facts(graph):
+def checked_triples(graph):
     """From the part of valid that no evidence is fitted on."""
-    valid = graph.parts["valid"]
-    return torch.from_numpy(valid[np.random.default_rng(0).permutation(len(valid))[-FACTS:]]).long()
+    valid = graph.splits["valid"]
+    return torch.from_numpy(
+        valid[np.random.default_rng(0).permutation(len(valid))[-TRIPLES:]]
+    ).long()
 
 
 def ours(folder, values):
@@ -64,7 +66,7 @@ def ours(folder, values):
     known = FactIndex(graph, graph.known, torch.device("cpu"))
 
     def check(model, _=None):
-        (ranks,) = rank(model, checked_facts(graph), known, [adjustment_of(model)])
+        (ranks,) = rank(model, checked_triples(graph), known, [adjustment_of(model)])
         figures.update(hits=float(np.mean(ranks.filtered <= 10)), time=age())
         if figures["hits"] >= TARGET:
             raise Enough
@@ -85,7 +87,7 @@ def theirs(folder, values, limit):
     def check(model):
         now = age() - figures["checking"]
         if now > min(limit, figures["time"] + max(10, limit / 8)):
-            seconds, hits = timed(with_pykeen.hits, model, graph, checked_facts(graph), 16)
+            seconds, hits = timed(with_pykeen.hits, model, graph, checked_triples(graph), 16)
             model.train()
             figures["checking"] += seconds
             figures.update(hits=hits, time=figures["time"] if hits >= TARGET else now)

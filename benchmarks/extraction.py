@@ -18,15 +18,15 @@ from common import TRANSKG, hardware, measure
 from transkg.report.tables import markdown
 
 BLOCK = 100_000  # lines in each bzip2 stream
-FACTS_PER_ENTITY, RELATIONS = 3.2, 660  # about as in English DBpedia
+TRIPLES_PER_ENTITY, RELATIONS = 3.2, 660  # about as in English DBpedia
 LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
 GRAPH_PARSE = "import bz2, rdflib, sys; rdflib.Graph().parse(bz2.open(sys.argv[1]), format='nt')"
 
 
 def generated_ids(numbers, total, random):
-    """Facts grouped by subject, with a few hubs and a long tail among the objects."""
-    entities = int(total / FACTS_PER_ENTITY)
-    heads = (np.arange(numbers.start, numbers.stop) / FACTS_PER_ENTITY).astype(int)
+    """Triples grouped by subject, with a few hubs and a long tail among the objects."""
+    entities = int(total / TRIPLES_PER_ENTITY)
+    heads = (np.arange(numbers.start, numbers.stop) / TRIPLES_PER_ENTITY).astype(int)
     relations = (RELATIONS * random.random(len(heads)) ** 4).astype(int)
     return (
         heads.clip(max=entities - 1),
@@ -44,7 +44,7 @@ def block(start, total, names):
         return f"<http://dbpedia.org/resource/{words[n % 4096]}_{words[n * 7919 % 4093]}_{n >> 12}>"
 
     if names:
-        numbers = range(start, min(start + BLOCK, int(total / FACTS_PER_ENTITY)))
+        numbers = range(start, min(start + BLOCK, int(total / TRIPLES_PER_ENTITY)))
         lines = [f'{resource(n)} <{LABEL}> "{words[n % 4096]} {n}"@en .\n' for n in numbers]
         return bz2.compress("".join(lines).encode())
     heads, relations, tails = generated_ids(range(start, min(start + BLOCK, total)), total, random)

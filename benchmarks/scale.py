@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from common import TRANSKG, duration, hardware, in_new_process, measure, timed
-from extraction import FACTS_PER_ENTITY, RELATIONS, generated_ids
+from extraction import TRIPLES_PER_ENTITY, RELATIONS, generated_ids
 from transkg.graph.graph import THING, Graph
 from transkg.report.tables import markdown
 
@@ -22,8 +22,8 @@ HELD_OUT, RANKED, TYPES = 100_000, 500, 50
 
 
 def generate(folder, triples):
-    """`triples` facts of train. A third of the slots have a declared type."""
-    random, count = np.random.default_rng(0), int(triples / FACTS_PER_ENTITY)
+    """`triples` triples of train. A third of the slots have a declared type."""
+    random, count = np.random.default_rng(0), int(triples / TRIPLES_PER_ENTITY)
     train = np.stack(generated_ids(range(triples), triples, random), axis=1).astype(np.int32)
     parts = {"train": train}
     for name in ("valid", "test", "valid_false", "test_false"):

@@ -16,37 +16,40 @@ import pandas as pd
 import transkg
 from common import TRANSKG, duration, hardware, measure, timed
 from transkg.evaluation.ranking import rank
-from transkg.graph.negatives import with_false_facts
+from transkg.graph.negatives import with_false_triples
 from transkg.models.adjustments import adjustment_of
 from transkg.models.index import FactIndex
-from transkg.query.judge import FACT_COLUMNS
-from transkg.query.trained import TrainedModel
+from transkg.api.judge import TRIPLE_COLUMNS
+from transkg.api.trained import TrainedModel
 from transkg.training.calibrating import calibrate
 from transkg.training.extending import extended
 from transkg.training.loop import train
 
 
-def labelled(graph, facts):
-    return pd.DataFrame(dict(zip(FACT_COLUMNS, graph.labels(facts), strict=True)))
+def labelled(graph, triples):
+    return pd.DataFrame(dict(zip(TRIPLE_COLUMNS, graph.labels(triples), strict=True)))
 
 
-def share_among(found, graph, facts):
-    return len(found.merge(labelled(graph, graph.distinct(facts)))) / len(found)
+def share_among(found, graph, triples):
+    return len(found.merge(labelled(graph, graph.distinct(triples)))) / len(found)
 
 
 def speed(folder, model):
     graph, random = model.model.graph, np.random.default_rng(0)
-    asked = labelled(graph, random.choice(graph.parts["test"], 100)).to_numpy()
-    question = "--head", asked[0, 0], "--relation", asked[0, 1]
+    asked = labelled(graph, random.choice(graph.splits["test"], 100)).to_numpy()
+    query = "--head", asked[0, 0], "--relation", asked[0, 1]
     yield "--help", duration(measure(".", *TRANSKG, "--help").seconds)
-    yield "A cold predict", duration(measure(".", *TRANSKG, "predict", folder, *question).seconds)
+    yield "A cold predict", duration(measure(".", *TRANSKG, "predict", folder, *query).seconds)
     tails = [timed(model.predict, head, relation)[0] for head, relation, _ in asked]
     heads = [timed(model.predict, None, relation, tail)[0] for _, relation, tail in asked]
     yield "A loaded top-10 query, median", duration(np.median(tails + heads))
-    facts = random.choice(graph.known, 10**6)
-    facts[::2, 2] = random.integers(len(graph.entities), size=len(facts) // 2)
-    frame = labelled(graph, facts)
-    yield "A million facts, half of them false: model.score", duration(timed(model.score, frame)[0])
+    triples = random.choice(graph.known, 10**6)
+    triples[::2, 2] = random.integers(len(graph.entities), size=len(triples) // 2)
+    frame = labelled(graph, triples)
+    yield (
+        "A million triples, half of them false: model.score",
+        duration(timed(model.score, frame)[0]),
+    )
     with TemporaryDirectory() as scratch:
         frame.to_parquet(file := Path(scratch, "facts.parquet"))
         yield (
@@ -61,25 +64,25 @@ def discover(_, model):
     for part in ("valid", "test"):
         yield (
             f"Its top 1,000 that are in {part}",
-            f"{share_among(found, graph, graph.parts[part]):.3f}",
+            f"{share_among(found, graph, graph.splits[part]):.3f}",
         )
 
 
-def with_planted_facts(graph):
-    """1% more facts, spread over the splits: stated ones with an end replaced by another filler of
+def with_planted_triples(graph):
+    """1% more triples, spread over the splits: stated ones with an end replaced by another filler of
     that slot, so that neither types nor counts give them away."""
     random = np.random.default_rng(1)
-    source = replace(graph, parts={"valid": graph.known})
-    false = with_false_facts(source, random).parts["valid_false"]
+    source = replace(graph, splits={"valid": graph.known})
+    false = with_false_triples(source, random).splits["valid_false"]
     wrong = random.choice(false, len(false) // 100, replace=False)
-    ends = np.cumsum([len(graph.parts[part]) // 100 for part in ("valid", "test")])
+    ends = np.cumsum([len(graph.splits[part]) // 100 for part in ("valid", "test")])
     shares = zip(("valid", "test", "train"), np.split(wrong, ends), strict=True)
-    parts = {part: np.r_[graph.parts[part], some].astype(np.int32) for part, some in shares}
-    return replace(graph, parts=graph.parts | parts), wrong
+    parts = {part: np.r_[graph.splits[part], some].astype(np.int32) for part, some in shares}
+    return replace(graph, splits=graph.splits | parts), wrong
 
 
 def audit(_, model):
-    graph, wrong = with_planted_facts(model.model.graph)
+    graph, wrong = with_planted_triples(model.model.graph)
     calibrate(trained := train(graph, model.model.settings)[0])
     seconds, found = timed(TrainedModel(trained, model.settings, []).audit, 100)
     yield "audit", duration(seconds)
@@ -87,25 +90,25 @@ def audit(_, model):
 
 
 def extend(_, model):
-    """1% of the entities are new. The figure is the MRR of the test facts that they are in."""
+    """1% of the entities are new. The figure is the MRR of the test triples that they are in."""
     graph, settings = model.model.graph, model.model.settings
     ids = np.random.default_rng(0).permutation(len(graph.entities)).astype(np.int32)
     first = len(ids) - len(ids) // 100
     parts = {
-        name: np.c_[ids[facts[:, 0]], facts[:, 1], ids[facts[:, 2]]]
-        for name, facts in graph.parts.items()
+        name: np.c_[ids[triples[:, 0]], triples[:, 1], ids[triples[:, 2]]]
+        for name, triples in graph.splits.items()
     }
     labels = [graph.entities[each] for each in ids.argsort()]
-    whole = replace(graph, entities=labels, parts=parts, entity_types=graph.entity_types[:0])
-    is_new = {name: facts[:, ::2].max(1) >= first for name, facts in parts.items()}
+    whole = replace(graph, entities=labels, splits=parts, entity_types=graph.entity_types[:0])
+    is_new = {name: triples[:, ::2].max(1) >= first for name, triples in parts.items()}
     old = replace(
-        whole, entities=labels[:first], parts={k: v[~is_new[k]] for k, v in parts.items()}
+        whole, entities=labels[:first], splits={k: v[~is_new[k]] for k, v in parts.items()}
     )
 
     def mrr(trained):
         known = FactIndex(whole, whole.known, trained.device)
-        facts = known.keys.new_tensor(parts["test"][is_new["test"]])
-        return np.mean(1 / rank(trained, facts, known, [adjustment_of(trained)])[0].filtered)
+        triples = known.keys.new_tensor(parts["test"][is_new["test"]])
+        return np.mean(1 / rank(trained, triples, known, [adjustment_of(trained)])[0].filtered)
 
     retraining, (retrained, _) = timed(train, whole, settings)
     extending, grown = timed(
@@ -122,7 +125,7 @@ def main():
     parser.add_argument("--parts", nargs="+", default=list(parts), choices=list(parts))
     options = parser.parse_args()
     print(f"{hardware()}\n\n| Work | Result |\n|-|-:|")
-    for part in options.parts:
+    for part in options.splits:
         for work, result in parts[part](options.model, transkg.load(options.model)):
             print(f"| {work} | {result} |", flush=True)
 

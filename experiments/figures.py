@@ -61,10 +61,10 @@ def tail_maps(models):
 
 def tails_of(graph):
     """The entities, and the number of each one's kind."""
-    facts = graph.known[graph.known[:, 0] == graph.entities.index(HEAD)]
+    triples = graph.known[graph.known[:, 0] == graph.entities.index(HEAD)]
     relations = [graph.relations.index(RELATION.format(kind)) for kind in KINDS]
-    places, kinds = np.nonzero(facts[:, 1:2] == relations)
-    return facts[places, 2], kinds
+    places, kinds = np.nonzero(triples[:, 1:2] == relations)
+    return triples[places, 2], kinds
 
 
 def measured(vectors, tails, kinds):

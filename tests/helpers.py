@@ -6,18 +6,18 @@ from functools import cache
 import numpy as np
 import torch
 
-from transkg.graph.rules import mine_rules
 from transkg.graph.split import split
 from transkg.graph.vocabulary import Text, Vocabulary
-from transkg.models import model_class
-from transkg.models.adjustments.evidence import SIGNS, Evidence
-from transkg.settings.catalogue import MODELS, run_settings
+from transkg.scoring.heads import LinearHead, ProductHead
+from transkg.scoring.scorer import Scorer
+from transkg.settings.parts import model_class
+from transkg.settings.resolve import MODELS, run_settings
 from transkg.settings.data import SourceSettings, SplitSettings
 from transkg.sources.builder import GraphBuilder
 from transkg.sources.own import read_own
 from transkg.sources.schema import SUBCLASS
+from transkg.training.fit import fit_uncalibrated, mined_features
 
-CPU = torch.device("cpu")
 LEARNERS = [name for name in MODELS if name != "popularity"]
 
 # Every model as it comes, and each setting that changes a formula.
@@ -43,39 +43,42 @@ def describe(values):
     )
 
 
-def town_facts(towns=8, residents=14):
+def town_triples(towns=8, residents=14):
     """People know their neighbours, work in their town and speak its language."""
-    random, facts = np.random.default_rng(0), set()
+    random, triples = np.random.default_rng(0), set()
     for town in range(towns):
         people = [f"person{town}-{n}" for n in range(residents)]
-        facts.add((f"town{town}", "mayor", people[0]))
+        triples.add((f"town{town}", "mayor", people[0]))
         for person in people:
             firm = f"firm{town}-{random.integers(2)}"
-            facts |= {(person, "livesIn", f"town{town}"), (person, "speaks", f"language{town % 3}")}
-            facts |= {
+            triples |= {
+                (person, "livesIn", f"town{town}"),
+                (person, "speaks", f"language{town % 3}"),
+            }
+            triples |= {
                 (person, "worksFor", firm),
                 (firm, "employs", person),
                 (firm, "seat", f"town{town}"),
             }
-            facts |= {
+            triples |= {
                 (person, "knows", str(other))
                 for other in random.choice(people, 4)
                 if other != person
             }
-            facts.add((person, "sex", f"sex{random.integers(2)}"))
-    return sorted(facts)
+            triples.add((person, "sex", f"sex{random.integers(2)}"))
+    return sorted(triples)
 
 
 @cache
 def towns(**size):
-    facts, builder = town_facts(**size), GraphBuilder()
-    builder.add_facts("all", *zip(*facts, strict=True))
+    triples, builder = town_triples(**size), GraphBuilder()
+    builder.add_triples("all", *zip(*triples, strict=True))
     builder.add_signatures(
         ["livesIn", "worksFor", "employs", "seat", "mayor", "speaks"],
         ["Person", "Person", "Firm", "Firm", "Town", "Agent"],
         ["Town", "Firm", "Person", "Town", "Person", ""],
     )
-    typed = sorted({head for head, _, _ in facts})
+    typed = sorted({head for head, _, _ in triples})
     builder.add_types(typed, [name.rstrip("-0123456789").capitalize() for name in typed])
     for child, parent in [("Person", "Agent"), ("Firm", "Agent"), ("Agent", "Being")]:
         builder.schema.add(child, SUBCLASS, parent)
@@ -88,7 +91,7 @@ def graph_of(**parts):
     """A ready split from strings such as "a r b"."""
     builder = GraphBuilder()
     for name, rows in parts.items():
-        builder.add_facts(name, *([row.split()[column] for row in rows] for column in range(3)))
+        builder.add_triples(name, *([row.split()[column] for row in rows] for column in range(3)))
     return builder.build()
 
 
@@ -100,26 +103,42 @@ def graph_with(entities, **names):
 
 def untrained(graph=None, **values):
     settings = run_settings({"dim": 6, "device": "cpu"} | values)
-    return model_class(settings.model)(graph or towns(), settings, CPU)
+    model = model_class(settings.source)(graph or towns(), settings)
+    model.initialise()
+    return model
+
+
+def trained(graph=None, **values):
+    """A scorer without a calibrator, and its history."""
+    settings = run_settings({"model": "transet", "dim": 8, "device": "cpu"} | values)
+    return fit_uncalibrated(graph or towns(), settings)
 
 
 def scrambled(graph=None, **values):
     """A model with random weights, since identities and zeros at the start would hide mistakes."""
     model, generator = untrained(graph, **values), torch.Generator().manual_seed(1)
-    for name, table in model.weights.items():
-        if table.is_floating_point() and name not in ("basis", "shares"):
-            noise = 0.3 * torch.randn(table.shape, generator=generator)
-            if "basis" in model.weights and name != "kernel":  # odd sizes keep one place empty
-                noise = noise * model.weights["basis"].any(dim=1)
-            table += noise
+    for name, table in model.learnt.items():
+        noise = 0.3 * torch.randn(table.shape, generator=generator)
+        if "basis" in model.weights and name != "kernel":  # odd sizes keep one place empty
+            noise = noise * model.weights["basis"].any(dim=1)
+        table += noise
     return model
 
 
 def with_evidence(model):
     """Real rules, and random weights."""
-    shape = 2 * len(model.graph.relations), len(SIGNS)
+    features = _features(model, evidence=True, path_length=3)
+    shape = 2 * len(model.graph.relations), 1 + sum(len(each.columns) for each in features)
     weights = np.random.default_rng(0).uniform(0.1, 2, shape).astype(np.float32)
-    return Evidence(model, mine_rules(model.graph, model.links, 3), weights)
+    return Scorer(model, features, LinearHead(weights))
+
+
+def with_neighbourhood(model, strength=0.7):
+    return Scorer(model, _features(model, neighbourhood="scoring"), ProductHead(strength))
+
+
+def _features(model, **values):
+    return mined_features(untrained(model.graph, model="transe", **values))
 
 
 def read(**source):
@@ -133,7 +152,7 @@ def read(**source):
 
 def labelled(graph, part="all"):
     return [
-        (graph.entities[h], graph.relations[r], graph.entities[t]) for h, r, t in graph.parts[part]
+        (graph.entities[h], graph.relations[r], graph.entities[t]) for h, r, t in graph.splits[part]
     ]
 
 

@@ -1,4 +1,4 @@
-"""Each model's formula as its paper writes it, for one fact at a time."""
+"""Each model's formula as its paper writes it, for one triple at a time."""
 
 import numpy as np
 import torch
@@ -136,18 +136,18 @@ def _correlation(graph, w, head, relation, tail):
     return np.mean(chances) if chances else 0
 
 
-def brute_force_ranks(model, facts, adjustment=None, slack=0):
+def brute_force_ranks(model, triples, adjustment=None, slack=0):
     """Raw and filtered. `slack` is added to the true answer's distance, relative to its size."""
     known, count = set(map(tuple, model.graph.known.tolist())), len(model.graph.entities)
-    raw, filtered = np.zeros((2, len(facts), 2))
-    for row, fact in enumerate(facts):
+    raw, filtered = np.zeros((2, len(triples), 2))
+    for row, triple in enumerate(triples):
         for side in (HEAD, TAIL):
-            rivals = fact.repeat(count, 1)
+            rivals = triple.repeat(count, 1)
             rivals[:, 2 * side] = torch.arange(count)
             distances = adjusted_distances(model, adjustment, rivals, side).tolist()
-            truth = distances[fact[2 * side]]
+            truth = distances[triple[2 * side]]
             truth += slack * (1 + abs(truth))
-            for ranks, dropped in ((raw, {tuple(fact.tolist())}), (filtered, known)):
+            for ranks, dropped in ((raw, {tuple(triple.tolist())}), (filtered, known)):
                 others = [
                     d
                     for d, rival in zip(distances, rivals.tolist(), strict=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import yaml
 
-from helpers import town_facts
+from helpers import town_triples
 from transkg.settings.yaml_file import read_yaml
 
 ROOT = Path(__file__).parents[1]
@@ -77,7 +77,7 @@ def new_project(folder, models):
     project = Project(folder)
     (folder / "inputs").mkdir()
     project.append(
-        "inputs/my facts.nt", "".join("<x:{}> <x:{}> <x:{}> .\n".format(*f) for f in town_facts())
+        "inputs/my facts.nt", "".join("<x:{}> <x:{}> <x:{}> .\n".format(*f) for f in town_triples())
     )
     project.append(
         "inputs/schema.ttl", "<x:livesIn> <http://www.w3.org/2000/01/rdf-schema#range> <x:Town> ."

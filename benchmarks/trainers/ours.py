@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from common import age, timed
-from trainers.peer import QUALITY_FACTS
+from trainers.peer import QUALITY_TRIPLES
 from transkg.devices import pick_device
 from transkg.evaluation.holdout import shuffled
 from transkg.evaluation.ranking import rank
@@ -15,7 +15,7 @@ from transkg.models.index import FactIndex
 from transkg.settings.run import RunSettings
 from transkg.training.descent import RECIPES
 
-RANKED_PAIRS = 10**9  # facts × entities; a larger test set is timed on a sample
+RANKED_PAIRS = 10**9  # triples × entities; a larger test set is timed on a sample
 
 
 def _new_recipe(graph, values):
@@ -41,12 +41,12 @@ def trial(folder, values, limit, compare_at):
     start, epochs, figures = age(), [], {}
     test, known = shuffled(model, "test"), FactIndex(graph, graph.known, model.device)
 
-    def hits(facts):
-        return float(np.mean(rank(model, facts, known)[0].filtered <= 10))
+    def hits(triples):
+        return float(np.mean(rank(model, triples, known)[0].filtered <= 10))
 
     for epoch in range(1, settings.epochs + 1):
         if epoch == compare_at:
-            figures["hits"] = hits(test[:QUALITY_FACTS])
+            figures["hits"] = hits(test[:QUALITY_TRIPLES])
         if epoch == settings.epochs or (sum(epochs) > limit and epoch >= compare_at):
             break
         epochs.append(timed(recipe.epoch, epoch)[0])

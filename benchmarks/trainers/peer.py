@@ -1,4 +1,4 @@
-"""How a peer is timed. Its cost per batch and per question is constant, so a sample gives it."""
+"""How a peer is timed. Its cost per batch and per query is constant, so a sample gives it."""
 
 import time
 
@@ -7,7 +7,7 @@ import torch
 
 from common import age, timed
 
-QUALITY_FACTS = 500
+QUALITY_TRIPLES = 500
 SGD_LR = 0.01  # the peers sum a shared row's gradients, and would diverge at our rates
 
 
@@ -38,21 +38,21 @@ class Clock:
 
 def ranking(evaluate, graph, limit):
     """Seconds for the test set at the fastest batch size, without set-up; and a sample's Hits@10."""
-    test = graph.parts["test"]
+    test = graph.splits["test"]
     test = torch.from_numpy(test[np.random.default_rng(0).permutation(len(test))]).long()
     evaluate(test[:1], 1)
     set_up = timed(evaluate, test[:1], 1)[0]
 
-    def per_fact(count, size):
+    def per_triple(count, size):
         seconds, hits = timed(evaluate, test[:count], size)
         return max(seconds - set_up, seconds / 4) / count, hits
 
     costs = {}
     for size in (1, 4, 16, 64, 256):
-        costs[size] = per_fact(max(8, 2 * size), size)[0]
+        costs[size] = per_triple(max(8, 2 * size), size)[0]
         if costs[size] * size > limit / 16 or size * len(graph.entities) > 10**6:
             break
     size = min(costs, key=costs.get)
-    count = min(QUALITY_FACTS, max(size, int(2 * limit / costs[size])))
-    cost, hits = per_fact(count, size)
-    return {"ranking": cost * len(test)} | ({"hits": hits} if count == QUALITY_FACTS else {})
+    count = min(QUALITY_TRIPLES, max(size, int(2 * limit / costs[size])))
+    cost, hits = per_triple(count, size)
+    return {"ranking": cost * len(test)} | ({"hits": hits} if count == QUALITY_TRIPLES else {})

@@ -36,8 +36,8 @@ def model_and_options(values):
 
 
 def factory(graph, part, inverse=False):
-    facts = torch.from_numpy(graph.parts[part]).long()
-    return CoreTriplesFactory(facts, len(graph.entities), len(graph.relations), inverse)
+    triples = torch.from_numpy(graph.splits[part]).long()
+    return CoreTriplesFactory(triples, len(graph.entities), len(graph.relations), inverse)
 
 
 def train(graph, values, after_batch, adam=False, against_all=False):
@@ -47,9 +47,9 @@ def train(graph, values, after_batch, adam=False, against_all=False):
         "adversarial": losses.NSSALoss(values["margin"], values["temperature"]),
         "softmax": losses.CrossEntropyLoss(),
     }[values["recipe"]]
-    facts, (kind, options) = factory(graph, "train", against_all), model_and_options(values)
+    triples, (kind, options) = factory(graph, "train", against_all), model_and_options(values)
     model = kind(
-        triples_factory=facts, embedding_dim=values["dim"], loss=loss, random_seed=0, **options
+        triples_factory=triples, embedding_dim=values["dim"], loss=loss, random_seed=0, **options
     )
     for part in model.to(values["device"]).modules():
         if hasattr(part, "regularizer"):
@@ -69,22 +69,22 @@ def train(graph, values, after_batch, adam=False, against_all=False):
     sampling = {"negative_sampler_kwargs": {"num_negs_per_pos": values["negatives"]}}
     loop = (LCWATrainingLoop if against_all else SLCWATrainingLoop)(
         model=model,
-        triples_factory=facts,
+        triples_factory=triples,
         optimizer=optimiser,
         **({} if against_all else sampling),
         automatic_memory_optimization=False,
     )
     with suppress(Enough):
         loop.train(
-            facts, values["epochs"], values["batch_size"], callbacks=AfterBatch(), use_tqdm=False
+            triples, values["epochs"], values["batch_size"], callbacks=AfterBatch(), use_tqdm=False
         )
     return model
 
 
-def hits(model, graph, facts, size):
+def hits(model, graph, triples, size):
     known = torch.from_numpy(graph.known).long()
     options = {"batch_size": size, "additional_filter_triples": known, "use_tqdm": False}
-    result = RankBasedEvaluator().evaluate(model, facts, **options)
+    result = RankBasedEvaluator().evaluate(model, triples, **options)
     return result.get_metric("both.realistic.hits@10")
 
 

@@ -41,8 +41,8 @@ def trial(folder, values, limit):
         known["dict_of_heads"][t, r].add(h)
         known["dict_of_tails"][h, r].add(t)
 
-    def as_theirs(facts):
-        columns = dict(zip(("heads", "relations", "tails"), facts.T.contiguous(), strict=True))
+    def as_theirs(triples):
+        columns = dict(zip(("heads", "relations", "tails"), triples.T.contiguous(), strict=True))
         return torchkge.KnowledgeGraph(kg=columns, **names, **known)
 
     # Its loader does not shuffle.
@@ -63,8 +63,8 @@ def trial(folder, values, limit):
             model.normalize_parameters()
 
     @torch.no_grad()
-    def hits(facts, size):
-        evaluator = torchkge.LinkPredictionEvaluator(model, as_theirs(facts))
+    def hits(triples, size):
+        evaluator = torchkge.LinkPredictionEvaluator(model, as_theirs(triples))
         evaluator.evaluate(size, verbose=False)
         return evaluator.hit_at_k(10)[1]
 

@@ -7,7 +7,7 @@ from transkg.errors import InputError
 
 __all__ = ["InputError", "fit", "load"]
 
-_HOMES = {"fit": "transkg.query.fit", "load": "transkg.query.trained"}
+_HOMES = {"fit": "transkg.api.fit", "load": "transkg.api.trained"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,9 +1,12 @@
-"""A process whose owner was killed must not work on, or it would race the owner's next run."""
+"""What concerns the whole process: ending with its owner, and its allocator."""
 
+import ctypes
 import os
+import platform
 import threading
 import time
 from contextlib import suppress
+from functools import cache
 
 import psutil
 
@@ -14,7 +17,19 @@ def alive(pid: int) -> bool:
     return False
 
 
+@cache
+def keep_freed_memory() -> None:
+    """glibc returns a step's temporaries to the system, and the next step then pays a page fault
+    for every 4 KiB. Letting it keep up to 256 MiB makes large steps and ranking much faster."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # from malloc.h
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**28)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
+
+
 def end_with(pid: int) -> None:
+    """A process whose owner was killed must not work on, or it would race the owner's next run."""
+
     def watch() -> None:
         while alive(pid):
             time.sleep(0.1)

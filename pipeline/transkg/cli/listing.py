@@ -82,6 +82,6 @@ def _json(rows: pd.DataFrame) -> Iterable[str]:
 
 def _ntriples(rows: pd.DataFrame) -> Iterable[str]:
     if "head" not in rows:
-        raise InputError("--format nt is for facts; use table, tsv or json")
+        raise InputError("--format nt is for triples; use table, tsv or json")
     iri = cache(as_iri)
     return (f"<{iri(h)}> <{iri(r)}> <{iri(t)}> ." for h, r, t in rows[TRIPLE].to_numpy())

@@ -17,11 +17,24 @@ Known = StrEnum("Known", ["all", "train", "none"])
 Format = StrEnum("Format", ["table", "tsv", "json", "nt"])
 
 Folder = Annotated[Path, Argument(metavar="MODEL", help="A folder such as models/geo/transet_plus")]
-Facts = Annotated[Path, Argument(help="A table or an RDF file")]
+Triples = Annotated[Path, Argument(help="A table or an RDF file")]
 Name = Annotated[str | None, Option(help="An id or a name")]
 Count = Annotated[int, Option("-k", min=1, help="How many to list")]
-LeftOut = Annotated[Known, Option(help="Which facts to leave out; `train` is for measuring")]
+LeftOut = Annotated[Known, Option(help="Which triples to leave out; `train` is for measuring")]
 Output = Annotated[Format | None, Option("--format", help="Default: table on a terminal, else tsv")]
+OwnModel = Annotated[
+    str | None,
+    Option(
+        "--model", metavar="FILE.py:CLASS", help="Your own model's code, if the folder needs it"
+    ),
+]
+
+
+def _load(folder: Path, model: str | None) -> Any:
+    from transkg.processes import keep_freed_memory
+
+    keep_freed_memory()
+    return transkg.load(folder, model=model)
 
 
 def _show(rows: "pd.DataFrame", output: Format | None) -> None:
@@ -31,59 +44,63 @@ def _show(rows: "pd.DataFrame", output: Format | None) -> None:
 
 
 def predict(
-    model: Folder,
+    folder: Folder,
     head: Name = None,
     relation: Name = None,
     tail: Name = None,
     k: Count = 10,
     known: LeftOut = Known.all,
     output: Output = None,
+    model: OwnModel = None,
 ) -> None:
     """Give two of head, relation and tail, and get the best new answers for the third."""
-    _show(transkg.load(model).predict(head, relation, tail, k, known.value), output)
+    _show(_load(folder, model).predict(head, relation, tail, k, known.value), output)
 
 
 def score(
-    model: Folder,
-    file: Facts,
+    folder: Folder,
+    file: Triples,
     columns: Columns = None,
     encoding: Encoding = None,
     output: Output = None,
+    model: OwnModel = None,
 ) -> None:
     """Give each triple in a file a score and a probability."""
-    _show(transkg.load(model).assess(file, **reading(columns, None, encoding)), output)
+    _show(_load(folder, model).assess(file, **reading(columns, None, encoding)), output)
 
 
 def discover(
-    model: Folder,
+    folder: Folder,
     k: Count = 100,
     per_relation: Annotated[int | None, Option(min=1, help="Default: a fifth of k, or 10")] = None,
     known: LeftOut = Known.all,
     output: Output = None,
+    model: OwnModel = None,
 ) -> None:
-    """List the most probable missing facts of the whole graph."""
-    _show(transkg.load(model).discover(k, known.value, per_relation), output)
+    """List the most probable missing triples of the whole graph."""
+    _show(_load(folder, model).discover(k, known.value, per_relation), output)
 
 
-def audit(model: Folder, k: Count = 100, output: Output = None) -> None:
-    """List stated facts that look wrong, with reasons."""
-    _show(transkg.load(model).audit(k), output)
+def audit(folder: Folder, k: Count = 100, output: Output = None, model: OwnModel = None) -> None:
+    """List stated triples that look wrong, with reasons."""
+    _show(_load(folder, model).audit(k), output)
 
 
 def similar(
-    model: Folder,
+    folder: Folder,
     entity: str,
     k: Count = 10,
     type_: Annotated[str | None, Option("--type", help="List only entities of this type")] = None,
     output: Output = None,
+    model: OwnModel = None,
 ) -> None:
     """List the entities whose vectors are most alike."""
-    _show(transkg.load(model).similar(entity, k, type_), output)
+    _show(_load(folder, model).similar(entity, k, type_), output)
 
 
 def extend(
-    model: Folder,
-    file: Facts,
+    folder: Folder,
+    file: Triples,
     out: Annotated[Path, Option(help="A new folder for the result")],
     nodes: Annotated[
         Path | None, Option(help="New entities' names, descriptions and types")
@@ -94,11 +111,12 @@ def extend(
     columns: Columns = None,
     node_columns: NodeColumns = None,
     encoding: Encoding = None,
+    model: OwnModel = None,
 ) -> None:
-    """Add new entities from their facts, without retraining the rest."""
+    """Add new entities from their triples, without retraining the rest."""
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} already exists; name a new folder")
-    old = transkg.load(model)
+    old = _load(folder, model)
     grown = old.extend(file, nodes=nodes, exact=exact, **reading(columns, node_columns, encoding))
     grown.save(out)
     new = grown.entities[len(old.entities) :]
@@ -106,11 +124,12 @@ def extend(
 
 
 def export(
-    model: Folder,
+    folder: Folder,
     file: Annotated[Path, Argument(help="Ending in .parquet, .tsv, .npz or, for word2vec, .txt")],
+    model: OwnModel = None,
 ) -> None:
     """Write the entities' vectors with their labels."""
-    transkg.load(model).export(file)
+    _load(folder, model).export(file)
 
 
 COMMANDS: tuple[Any, ...] = (predict, score, discover, audit, similar, extend, export)

@@ -1,78 +1,63 @@
-"""Triple classification: a fact is called true if its distance is under its relation's threshold."""
+"""Triple classification: a triple is called true if its distance is under its relation's threshold."""
 
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from transkg.evaluation.ranking import finite
-from transkg.graph.graph import HEAD, TAIL
-from transkg.models.adjustments.base import Adjustment, adjusted_distances
-from transkg.models.base import Model
+from transkg.scoring.scorer import Scorer
 
 FOLDS = 5
 
 
-class Cases(NamedTuple):
+class Examples(NamedTuple):
     """Triples to classify. Each array is (n,)."""
 
     relations: np.ndarray
     distances: np.ndarray
     truth: np.ndarray
 
-    def where(self, chosen: np.ndarray) -> "Cases":
-        return Cases(*(each[chosen] for each in self))
+    def where(self, chosen: np.ndarray) -> "Examples":
+        return Examples(*(each[chosen] for each in self))
 
 
-def fact_distances(
-    model: Model, adjustment: Adjustment | None, facts: torch.Tensor, side: int | None = None
-) -> np.ndarray:
-    """With no side asked for, the mean of the two."""
-    both = [HEAD, TAIL] if model.sided or model.settings.evidence else [TAIL]
-    sides = both if side is None else [side]
-    each = [adjusted_distances(model, adjustment, facts, side) for side in sides]
-    return finite(torch.stack(each).mean(0)).cpu().numpy()
+def accuracies(scorer: Scorer, *names: str) -> dict[str, float]:
+    """Accuracy on each of the named splits that has false triples.
 
-
-def accuracies(model: Model, adjustment: Adjustment | None, *splits: str) -> dict[str, float]:
-    """Accuracy on each split that has false facts.
-
-    Thresholds are fitted on valid, which must be among `splits`, so its own is cross-validated.
+    Thresholds are fitted on valid, which must be among them, so its own is cross-validated.
     """
-    parts, count = model.graph.parts, len(model.graph.relations)
-    if not len(parts["valid_false"]):
+    splits, count = scorer.graph.splits, len(scorer.graph.relations)
+    if not len(splits["valid_false"]):
         return {}
-    cases = {s: _cases(model, adjustment, s) for s in splits if len(parts[f"{s}_false"])}
-    valid = cases.pop("valid")
+    examples = {name: _examples(scorer, name) for name in names if len(splits[f"{name}_false"])}
+    valid = examples.pop("valid")
 
-    def correct(fitted: Cases, judged: Cases) -> np.ndarray:
+    def correct(fitted: Examples, judged: Examples) -> np.ndarray:
         limits = thresholds(*fitted, count)
         return (judged.distances < limits[judged.relations]) == judged.truth
 
     # A false triple shares the fold of the true one that it was made from, so folds are balanced.
-    folds = np.r_[np.arange(len(parts["valid"])), np.arange(len(parts["valid_false"]))] % FOLDS
+    folds = np.r_[np.arange(len(splits["valid"])), np.arange(len(splits["valid_false"]))] % FOLDS
     crossed = [correct(valid.where(folds != n), valid.where(folds == n)) for n in range(FOLDS)]
-    verdicts = {split: correct(valid, each) for split, each in cases.items()}
+    verdicts = {name: correct(valid, each) for name, each in examples.items()}
     verdicts["valid"] = np.concatenate(crossed)
-    return {split: float(each.mean()) for split, each in verdicts.items()}
+    return {name: float(each.mean()) for name, each in verdicts.items()}
 
 
-def _cases(model: Model, adjustment: Adjustment | None, split: str) -> Cases:
-    true, false = model.facts(split), model.facts(f"{split}_false")
-    facts = torch.cat([true, false])
-    truth = np.arange(len(facts)) < len(true)
-    return Cases(facts[:, 1].cpu().numpy(), fact_distances(model, adjustment, facts), truth)
+def _examples(scorer: Scorer, split: str) -> Examples:
+    true, false = scorer.graph.splits[split], scorer.graph.splits[f"{split}_false"]
+    triples = np.r_[true, false]
+    return Examples(triples[:, 1], -scorer.scores(triples), np.arange(len(triples)) < len(true))
 
 
 def thresholds(
     relations: np.ndarray, distances: np.ndarray, truth: np.ndarray, count: int
 ) -> np.ndarray:
-    """Each relation's most accurate threshold; the global one for a relation with no case."""
+    """Each relation's most accurate threshold; the global one for a relation with no example."""
     limits = np.full(count, _best_threshold(distances, truth))
     order = np.argsort(relations, kind="stable")
     present, starts = np.unique(relations[order], return_index=True)
-    for relation, cases in zip(present, np.split(order, starts)[1:], strict=True):
-        limits[relation] = _best_threshold(distances[cases], truth[cases])
+    for relation, rows in zip(present, np.split(order, starts)[1:], strict=True):
+        limits[relation] = _best_threshold(distances[rows], truth[rows])
     return limits
 
 

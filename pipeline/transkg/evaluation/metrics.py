@@ -4,40 +4,37 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from transkg.evaluation.calibration import Calibration, affordable
+from transkg.evaluation.calibration import affordable, calibration_errors
 from transkg.evaluation.classification import accuracies
-from transkg.evaluation.holdout import fitting_part, last_quarter, shuffled
-from transkg.evaluation.ranking import rank
+from transkg.evaluation.ranking import rank, rank_each
 from transkg.graph.graph import SIDES
+from transkg.graph.holdout import first_three_quarters, last_quarter, shuffled
 from transkg.graph.statistics import CATEGORIES, categories
-from transkg.models.adjustments import adjustment_of
-from transkg.models.adjustments.base import Adjustment
-from transkg.models.base import Model
-from transkg.models.index import FactIndex
+from transkg.scoring.scorer import Scorer
 
-# Past this many test facts × entities, which would take an hour on two cores, a sample is ranked.
+# Past this many test triples × entities, which would take an hour on two cores, a sample is ranked.
 MOST_PAIRS, SAMPLE = 10**12, 5000
 
 
 class Evaluation(NamedTuple):
     metrics: dict[str, Any]
-    facts: np.ndarray  # the test facts that were ranked
-    ranks: np.ndarray  # (facts, 2): the filtered rank of each head and tail
+    triples: np.ndarray  # (n, 3): those of test that were ranked
+    ranks: np.ndarray  # (n, 2): the filtered rank of each head and tail
 
 
-def evaluate(model: Model, hits_at: Sequence[int], most: int | str = "auto") -> Evaluation:
+def evaluate(scorer: Scorer, hits_at: Sequence[int], most: int | str = "auto") -> Evaluation:
     """`most` is the `evaluate.facts` setting."""
-    graph, adjustment = model.graph, adjustment_of(model)
-    if most == "auto" and len(graph.parts["test"]) * len(graph.entities) > MOST_PAIRS:
+    graph, head = scorer.graph, scorer.head
+    if most == "auto" and len(graph.splits["test"]) * len(graph.entities) > MOST_PAIRS:
         most = SAMPLE
     sample = slice(most if isinstance(most, int) else None)
-    known, facts = FactIndex(graph, graph.known, model.device), shuffled(model, "test")[sample]
-    ranks, *plain = rank(model, facts, known, [adjustment, None] if adjustment else [None])
-    valid = _valid_reciprocals(model, adjustment, known, sample)
-    accuracy, test = accuracies(model, adjustment, "valid", "test"), facts.cpu().numpy()
+    test = shuffled(graph, "test")[sample]
+    ranks, *alone = rank_each(
+        [scorer, Scorer(scorer.model)][: 2 if head else 1], test, scorer.known
+    )
+    accuracy = accuracies(scorer, "valid", "test")
+    calibrated = test[: affordable(graph, 1000)]
 
     def summary(ranks: np.ndarray) -> dict[str, float]:
         hits = {f"hits_at_{k}": ranks <= k for k in sorted({*hits_at, 10})}
@@ -48,7 +45,7 @@ def evaluate(model: Model, hits_at: Sequence[int], most: int | str = "auto") -> 
         "filtered": summary(ranks.filtered),
         "raw": summary(ranks.raw),
         "unlinked": summary(ranks.filtered[~graph.linked(test)]),
-        **({f"without_{adjustment.name}": summary(plain[0].filtered)} if adjustment else {}),
+        **({f"without_{head.name}": summary(alone[0].filtered)} if head else {}),
         "hits_at_10_by_category": {
             name: _means(
                 {c: ranks.filtered[category == n, side] <= 10 for n, c in enumerate(CATEGORIES)}
@@ -56,33 +53,23 @@ def evaluate(model: Model, hits_at: Sequence[int], most: int | str = "auto") -> 
             for name, side in SIDES.items()
         },
         "classification": _means({"accuracy": accuracy.get("test", [])}),
-        "calibration": _means(_calibration_errors(model, adjustment, facts, known)),
-        "valid": _means(valid | {"accuracy": accuracy.get("valid", [])}),
+        "calibration": _means(calibration_errors(scorer, calibrated) if scorer.calibrator else {}),
+        "valid": _means(_on_valid(scorer, sample) | {"accuracy": accuracy.get("valid", [])}),
         "test_facts": {"all": len(test), "unseen": int(graph.unseen(test).sum())},
     }
-    if len(test) < len(graph.parts["test"]):
-        metrics["test_facts"]["sampled_from"] = len(graph.parts["test"])
+    if len(test) < len(graph.splits["test"]):
+        metrics["test_facts"]["sampled_from"] = len(graph.splits["test"])
     return Evaluation(
         {name: group for name, group in metrics.items() if group}, test, ranks.filtered
     )
 
 
-def _valid_reciprocals(
-    model: Model, adjustment: Adjustment | None, known: FactIndex, sample: slice
-) -> dict[str, np.ndarray]:
+def _on_valid(scorer: Scorer, sample: slice) -> dict[str, np.ndarray]:
     """Filtered reciprocal ranks, (n, 2), on all that no weights were fitted on and on the quarter."""
-    quarter = last_quarter(model)
-    facts = quarter if model.settings.evidence else torch.cat([quarter, fitting_part(model)])
-    (ranks,) = rank(model, facts[sample], known, [adjustment])
-    return {"mrr": 1 / ranks.filtered, "quarter_mrr": 1 / ranks.filtered[: len(quarter)]}
-
-
-def _calibration_errors(
-    model: Model, adjustment: Adjustment | None, facts: Tensor, known: FactIndex
-) -> dict[str, float]:
-    if "calibration" not in model.weights:
-        return {}
-    return Calibration(model, adjustment).errors(facts[: affordable(model, 1000)], known)
+    quarter, evidence = last_quarter(scorer.graph), scorer.model.settings.evidence
+    triples = quarter if evidence else np.r_[quarter, first_three_quarters(scorer.graph)]
+    ranks = rank(scorer, triples[sample], scorer.known).filtered
+    return {"mrr": 1 / ranks, "quarter_mrr": 1 / ranks[: len(quarter)]}
 
 
 def over_seeds(repeats: Sequence[Evaluation]) -> dict[str, Any]:

@@ -6,19 +6,19 @@ from scipy import sparse
 from transkg.graph.graph import TAIL, Graph
 from transkg.graph.types import relation_between
 
-FACTS_PER_VALUE = 10  # values must recur for their set to count as closed
+TRIPLES_PER_VALUE = 10  # values must recur for their set to count as closed
 
 
 def attributes(graph: Graph, most_values: int) -> np.ndarray:
     """For each relation, whether its tails come from a small closed set."""
     count = len(graph.relations)
     values = np.bincount(graph.fillers(TAIL)[:, 0], minlength=count)
-    facts = np.bincount(graph.distinct(graph.train)[:, 1], minlength=count)
-    return (values > 0) & (values <= most_values) & (facts >= FACTS_PER_VALUE * values)
+    triples = np.bincount(graph.distinct(graph.train)[:, 1], minlength=count)
+    return (values > 0) & (values <= most_values) & (triples >= TRIPLES_PER_VALUE * values)
 
 
 class Correlations:
-    """A trait is an (attribute, value). A fact scores the mean of P(its trait | other trait),
+    """A trait is an (attribute, value). A triple scores the mean of P(its trait | other trait),
     over the traits that its head has under other attributes."""
 
     def __init__(self, graph: Graph, chosen: np.ndarray) -> None:
@@ -44,20 +44,25 @@ class Correlations:
         places = np.searchsorted(self.traits, keys)
         return np.where(np.append(self.traits, -1)[places] == keys, places, len(self.traits))
 
-    def of(self, facts: np.ndarray) -> np.ndarray:
-        scores, rows = np.zeros(len(facts), np.float32), np.flatnonzero(self.chosen[facts[:, 1]])
+    def of(self, triples: np.ndarray) -> np.ndarray:
+        scores, rows = (
+            np.zeros(len(triples), np.float32),
+            np.flatnonzero(self.chosen[triples[:, 1]]),
+        )
         for chunk in np.array_split(rows, len(rows) // 4096 + 1) if len(rows) else ():
-            heads, relations, tails = facts[chunk].T
+            heads, relations, tails = triples[chunk].T
             sums = (self.has[heads] * self.given[self._numbers(relations, tails)]).sum(axis=1)
             scores[chunk] = sums / (self.totals[heads] - self.by_attribute[heads, relations]).clip(
                 min=1
             )
         return scores
 
-    def against(self, facts: np.ndarray, side: int, among: range) -> tuple[np.ndarray, np.ndarray]:
+    def against(
+        self, triples: np.ndarray, side: int, among: range
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The rows of `facts` that are attributes, and their score with each candidate on `side`."""
-        rows, span = np.flatnonzero(self.chosen[facts[:, 1]]), slice(among.start, among.stop)
-        heads, relations, tails = facts[rows].T
+        rows, span = np.flatnonzero(self.chosen[triples[:, 1]]), slice(among.start, among.stop)
+        heads, relations, tails = triples[rows].T
         scores = np.zeros((len(rows), len(among)), np.float32)
         if side == TAIL:  # only the attribute's own values can score
             values = self.traits % self.entities

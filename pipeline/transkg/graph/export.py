@@ -11,21 +11,21 @@ ROWS_AT_ONCE = 2**18
 
 
 def write_tables(graph: Graph, folder: Path, labelled: set[str]) -> None:
-    """The false facts of `labelled` splits stay in their tables, marked -1. Others get files apart."""
+    """The false triples of `labelled` splits stay in their tables, marked -1. Others get files apart."""
     entities, relations = (
         np.array(list(map(as_cell, labels)), object) for labels in (graph.entities, graph.relations)
     )
 
     def write(name: str, *sections: tuple[np.ndarray, str]) -> None:
         with (folder / f"{name}.tsv").open("w", encoding="utf-8", newline="\n") as file:
-            for facts, mark in sections:
-                for start in range(0, len(facts), ROWS_AT_ONCE):
-                    heads, middles, tails = facts[start : start + ROWS_AT_ONCE].T
+            for triples, mark in sections:
+                for start in range(0, len(triples), ROWS_AT_ONCE):
+                    heads, middles, tails = triples[start : start + ROWS_AT_ONCE].T
                     rows = zip(entities[heads], relations[middles], entities[tails], strict=True)
                     file.write("".join([f"{h}\t{r}\t{t}{mark}\n" for h, r, t in rows]))
 
     for name in SPLITS:
-        true, false = graph.parts[name], graph.parts.get(f"{name}_false")
+        true, false = graph.splits[name], graph.splits.get(f"{name}_false")
         if false is not None and name in labelled:
             write(name, (true, "\t1"), (false, "\t-1"))
         else:

@@ -1,4 +1,4 @@
-"""The graph that every stage passes on: facts as ids, their labels, and the schema."""
+"""The graph that every stage passes on: triples as ids, their labels, and the schema."""
 
 import json
 from dataclasses import dataclass, field
@@ -13,8 +13,11 @@ from transkg.errors import InputError
 from transkg.graph.labels import local_name
 from transkg.graph.vocabulary import Kind, Vocabulary
 
-# A side indexes a relation's two slots. In a fact (head, relation, tail) it is column 2 * side.
-HEAD, TAIL = 0, 1
+HEAD, TAIL = 0, 1  # the sides of a triple (head, relation, tail)
+ANSWER, ANCHOR = (
+    (0, 2),
+    (2, 0),
+)  # by the side that a query asks for: that side's column, and the other's
 SIDES = {"head": HEAD, "tail": TAIL}
 SLOTS = {HEAD: "domain", TAIL: "range"}
 SPLITS = ("train", "valid", "test")
@@ -25,14 +28,14 @@ THING = "http://www.w3.org/2002/07/owl#Thing"  # type 0, which holds every entit
 class Graph:
     """Ids index the label lists, which a reader sorts, so that the order of the input never matters.
 
-    `parts` holds (n, 3) arrays of facts: "all" before the split; after it "train", "valid" and
+    `splits` holds (n, 3) arrays of triples: "all" before the split; after it "train", "valid" and
     "test", with "valid_false" and "test_false" for triple classification.
     """
 
     entities: list[str]
     relations: list[str]
     types: list[str]
-    parts: dict[str, np.ndarray]
+    splits: dict[str, np.ndarray]
     slots: np.ndarray  # (relations, 2): the declared domain and range
     entity_types: np.ndarray  # (n, 2): entity, type, as stated
     subtypes: np.ndarray  # (n, 2): type, direct supertype
@@ -44,11 +47,11 @@ class Graph:
 
     @property
     def train(self) -> np.ndarray:
-        return self.parts["train"]
+        return self.splits["train"]
 
     @property
     def known(self) -> np.ndarray:
-        return np.concatenate([self.parts[name] for name in SPLITS if name in self.parts])
+        return np.concatenate([self.splits[name] for name in SPLITS if name in self.splits])
 
     @cached_property
     def has_names(self) -> bool:
@@ -65,48 +68,50 @@ class Graph:
         label = getattr(self, kind)[number]
         return self.vocabulary.text(kind, label).name or local_name(label)
 
-    def keys(self, facts: np.ndarray) -> np.ndarray:
-        """One integer per fact, for set operations."""
-        (heads, relations, tails), count = facts.T, np.int64(len(self.entities))
+    def keys(self, triples: np.ndarray) -> np.ndarray:
+        """One integer per triple, for set operations."""
+        (heads, relations, tails), count = triples.T, np.int64(len(self.entities))
         return (relations * count + heads) * count + tails
 
-    def within(self, facts: np.ndarray, others: np.ndarray) -> np.ndarray:
-        return among(self.keys(facts), unique(self.keys(others)))
+    def within(self, triples: np.ndarray, others: np.ndarray) -> np.ndarray:
+        return among(self.keys(triples), unique(self.keys(others)))
 
-    def labels(self, facts: np.ndarray) -> list[list[str]]:
+    def labels(self, triples: np.ndarray) -> list[list[str]]:
         """The heads, the relations and the tails."""
-        tables = zip((self.entities, self.relations, self.entities), facts.T.tolist(), strict=True)
+        tables = zip(
+            (self.entities, self.relations, self.entities), triples.T.tolist(), strict=True
+        )
         return [list(map(names.__getitem__, ids)) for names, ids in tables]
 
-    def names(self, facts: np.ndarray) -> list[list[str]]:
+    def names(self, triples: np.ndarray) -> list[list[str]]:
         """The names of the heads, the relations and the tails."""
         kinds: tuple[Kind, ...] = ("entities", "relations", "entities")
-        columns = zip(kinds, facts.T.tolist(), strict=True)
+        columns = zip(kinds, triples.T.tolist(), strict=True)
         return [list(map(cache(partial(self.name, kind)), ids)) for kind, ids in columns]
 
-    def distinct(self, facts: np.ndarray) -> np.ndarray:
-        """Each fact once, ordered by relation, head and tail."""
-        keys = unique(self.keys(facts))
+    def distinct(self, triples: np.ndarray) -> np.ndarray:
+        """Each triple once, ordered by relation, head and tail."""
+        keys = unique(self.keys(triples))
         ordered = np.empty((len(keys), 3), np.int32)
         keys, ordered[:, 2] = np.divmod(keys, len(self.entities))
         ordered[:, 1], ordered[:, 0] = np.divmod(keys, len(self.entities))
         return ordered
 
-    def pairs(self, facts: np.ndarray) -> np.ndarray:
+    def pairs(self, triples: np.ndarray) -> np.ndarray:
         """One integer per unordered pair of entities."""
-        heads, _, tails = facts.T
+        heads, _, tails = triples.T
         low, high = np.minimum(heads, tails), np.maximum(heads, tails)
         return low.astype(np.int64) * len(self.entities) + high
 
-    def linked(self, facts: np.ndarray) -> np.ndarray:
-        """Whether train links each fact's two entities, by any relation in either direction."""
-        return among(self.pairs(facts), unique(self.pairs(self.train)))
+    def linked(self, triples: np.ndarray) -> np.ndarray:
+        """Whether train links each triple's two entities, by any relation in either direction."""
+        return among(self.pairs(triples), unique(self.pairs(self.train)))
 
-    def unseen(self, facts: np.ndarray) -> np.ndarray:
-        """Whether each fact has an entity or a relation that train lacks."""
+    def unseen(self, triples: np.ndarray) -> np.ndarray:
+        """Whether each triple has an entity or a relation that train lacks."""
         entities = np.bincount(self.train[:, ::2].ravel(), minlength=len(self.entities))
         relations = np.bincount(self.train[:, 1], minlength=len(self.relations))
-        return (entities[facts[:, ::2]] == 0).any(axis=1) | (relations[facts[:, 1]] == 0)
+        return (entities[triples[:, ::2]] == 0).any(axis=1) | (relations[triples[:, 1]] == 0)
 
     def fillers(self, side: int) -> np.ndarray:
         """The distinct (relation, entity) that train has on one side, ordered."""
@@ -124,7 +129,7 @@ class Graph:
             json.dump(labels, file, ensure_ascii=False, indent=0)
         schema = {"slots": self.slots, "entity_types": self.entity_types, "subtypes": self.subtypes}
         arrays = {
-            name: np.ascontiguousarray(a, np.int32) for name, a in (self.parts | schema).items()
+            name: np.ascontiguousarray(a, np.int32) for name, a in (self.splits | schema).items()
         }
         (folder / "graph.safetensors").write_bytes(save(arrays))
         self.vocabulary.save(folder)
@@ -148,7 +153,7 @@ class Graph:
         if len(graph.slots) != sizes[1] or any(
             ((f < 0) | (f >= sizes)).any() for f in arrays.values()
         ):
-            raise InputError(f"{folder}: the facts do not fit the labels")
+            raise InputError(f"{folder}: the triples do not fit the labels")
         return graph
 
 

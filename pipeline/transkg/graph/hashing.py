@@ -7,14 +7,18 @@ import numpy as np
 from transkg.graph.graph import Graph
 
 
-def draws(graph: Graph, facts: np.ndarray, grouped: np.ndarray, seed: int) -> np.ndarray:
+def draws(graph: Graph, triples: np.ndarray, grouped: np.ndarray, seed: int) -> np.ndarray:
     """A uniform integer in [0, 2⁶³) for each of the (n, 3) triples.
 
     Triples of the `grouped` relations get that of their two entities, whichever is the head.
     """
     entities, relations = (_hashed(each, seed) for each in (graph.entities, graph.relations))
-    heads, middles, tails = entities[facts[:, 0]], relations[facts[:, 1]], entities[facts[:, 2]]
-    by_pair = np.isin(facts[:, 1], grouped)
+    heads, middles, tails = (
+        entities[triples[:, 0]],
+        relations[triples[:, 1]],
+        entities[triples[:, 2]],
+    )
+    by_pair = np.isin(triples[:, 1], grouped)
     middles[by_pair] = 0
     turned = by_pair & (heads > tails)
     heads[turned], tails[turned] = tails[turned], heads[turned]

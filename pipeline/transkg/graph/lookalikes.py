@@ -19,9 +19,9 @@ class Lookalikes(NamedTuple):
     shares: np.ndarray  # (n,): the same, as a share of the larger relation
 
 
-def lookalikes(graph: Graph, facts: np.ndarray) -> Lookalikes:
+def lookalikes(graph: Graph, triples: np.ndarray) -> Lookalikes:
     """Among the distinct (m, 3) `facts`, those that share the most pairs first."""
-    shared, sizes = overlaps(graph, facts)
+    shared, sizes = overlaps(graph, triples)
     reverse, others = np.divmod(shared.col, len(sizes))
     shares = shared.data / np.maximum(sizes[shared.row], sizes[others])
     alike = (shares >= TWIN_SHARE) & (shared.data >= TWIN_PAIRS) & (shared.row <= others)

@@ -9,21 +9,21 @@ from transkg.graph.graph import Graph, among, unique
 ATTEMPTS = 100  # at each source of replacements
 
 
-def with_false_facts(graph: Graph, random: np.random.Generator) -> Graph:
+def with_false_triples(graph: Graph, random: np.random.Generator) -> Graph:
     """Give valid and test one false triple per true one, unless the dataset labels its own."""
-    names = [name for name in ("valid", "test") if name in graph.parts]
-    missing = [name for name in names if f"{name}_false" not in graph.parts]
+    names = [name for name in ("valid", "test") if name in graph.splits]
+    missing = [name for name in names if f"{name}_false" not in graph.splits]
     if not missing:
         return graph
     known = unique(graph.keys(graph.known))
     made = {
-        f"{name}_false": _corrupted(graph, graph.parts[name], known, random) for name in missing
+        f"{name}_false": _corrupted(graph, graph.splits[name], known, random) for name in missing
     }
-    return replace(graph, parts=graph.parts | made)
+    return replace(graph, splits=graph.splits | made)
 
 
 def _corrupted(
-    graph: Graph, facts: np.ndarray, known: np.ndarray, random: np.random.Generator
+    graph: Graph, triples: np.ndarray, known: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
     """The (n, 3) triples in order, each with one end replaced, less any that cannot be made false.
 
@@ -31,23 +31,23 @@ def _corrupted(
     train says of them. Ends drawn from train are not: where an entity fills a slot only once, a
     held-out triple's end is just the one that train lacks there.
     """
-    order = np.argsort(facts[:, 1], kind="stable")
-    sizes = np.bincount(facts[:, 1])
+    order = np.argsort(triples[:, 1], kind="stable")
+    sizes = np.bincount(triples[:, 1])
     starts = np.cumsum(sizes) - sizes
 
     def same_relation(relations: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return facts[order[starts[relations] + random.integers(sizes[relations])], columns]
+        return triples[order[starts[relations] + random.integers(sizes[relations])], columns]
 
     def same_split(relations: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        return facts[random.integers(len(facts), size=len(columns)), columns]
+        return triples[random.integers(len(triples), size=len(columns)), columns]
 
     def any_entity(relations: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return random.integers(len(graph.entities), size=len(columns))
 
-    false, waiting = facts.copy(), np.arange(len(facts))
+    false, waiting = triples.copy(), np.arange(len(triples))
     for draw in (same_relation, same_split, any_entity):
         for _ in range(ATTEMPTS):
-            tries, columns = facts[waiting], 2 * random.integers(2, size=len(waiting))
+            tries, columns = triples[waiting], 2 * random.integers(2, size=len(waiting))
             tries[np.arange(len(tries)), columns] = draw(tries[:, 1], columns)
             false[waiting] = tries
             waiting = waiting[among(graph.keys(tries), known) | (tries[:, 0] == tries[:, 2])]

@@ -12,23 +12,23 @@ LISTED = 20
 
 
 def profile(graph: Graph, labelled: set[str]) -> dict[str, Any]:
-    """The false facts of `labelled` splits came with the dataset, and so count among its rows."""
-    facts, test = graph.distinct(graph.known), graph.parts["test"]
-    false = {name: len(graph.parts.get(f"{name}_false", ())) for name in SPLITS}
-    slots = graph.slots[facts[:, 1]] > 0
+    """The false triples of `labelled` splits came with the dataset, and so count among its rows."""
+    triples, test = graph.distinct(graph.known), graph.splits["test"]
+    false = {name: len(graph.splits.get(f"{name}_false", ())) for name in SPLITS}
+    slots = graph.slots[triples[:, 1]] > 0
     return {
-        "triples": len(facts),
+        "triples": len(triples),
         "entities": len(graph.entities),
         "relations": len(graph.relations),
         "types": len(np.unique(graph.slots)) if graph.slots.any() else 0,
-        **{name: len(graph.parts[name]) + (name in labelled) * false[name] for name in SPLITS},
+        **{name: len(graph.splits[name]) + (name in labelled) * false[name] for name in SPLITS},
         "false_facts": {
             "origin": "labelled" if "test" in labelled else "generated",
             "valid": false["valid"],
             "test": false["test"],
         },
         "repeated_in_train": len(graph.train) - len(unique(graph.keys(graph.train))),
-        "valid_in_train": int(graph.within(graph.parts["valid"], graph.train).sum()),
+        "valid_in_train": int(graph.within(graph.splits["valid"], graph.train).sum()),
         "test_in_train": int(graph.within(test, graph.train).sum()),
         "test_unseen": int(graph.unseen(test).sum()),
         "linked_share": _share(graph.linked(test)),
@@ -38,8 +38,8 @@ def profile(graph: Graph, labelled: set[str]) -> dict[str, Any]:
             "facts_with_range": _share(slots[:, TAIL]),
             "facts_with_both": _share(slots.all(axis=1)),
         },
-        "type_clashes": _clashes(graph, facts),
-        **_lookalikes(graph, facts),
+        "type_clashes": _clashes(graph, triples),
+        **_lookalikes(graph, triples),
     }
 
 
@@ -47,9 +47,9 @@ def _share(flags: np.ndarray) -> float:
     return round(float(flags.mean()), 4)
 
 
-def _clashes(graph: Graph, facts: np.ndarray) -> dict[str, Any]:
-    clashing = np.logical_or(*clashes(graph, facts).T)
-    counts = np.bincount(facts[clashing, 1])
+def _clashes(graph: Graph, triples: np.ndarray) -> dict[str, Any]:
+    clashing = np.logical_or(*clashes(graph, triples).T)
+    counts = np.bincount(triples[clashing, 1])
     worst = np.argsort(-counts, kind="stable")[:LISTED]
     return {
         "facts": int(clashing.sum()),
@@ -66,8 +66,8 @@ def _clashes(graph: Graph, facts: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _lookalikes(graph: Graph, facts: np.ndarray) -> dict[str, Any]:
-    found = lookalikes(graph, facts)
+def _lookalikes(graph: Graph, triples: np.ndarray) -> dict[str, Any]:
+    found = lookalikes(graph, triples)
 
     def listed(chosen: np.ndarray) -> dict[str, Any]:
         largest = [

@@ -9,7 +9,7 @@ from transkg.errors import InputError
 from transkg.graph.graph import Graph, among, unique
 from transkg.graph.hashing import draws
 from transkg.graph.lookalikes import lookalikes
-from transkg.graph.negatives import with_false_facts
+from transkg.graph.negatives import with_false_triples
 from transkg.graph.sample import dense_sample, first_turns
 from transkg.progress import notice
 from transkg.settings.data import SampleSettings, SplitSettings
@@ -32,8 +32,8 @@ def split(graph: Graph, settings: SplitSettings, sample: SampleSettings | None =
     """Split the graph unless it came split, and see that valid and test have false triples."""
     if sample:
         graph = dense_sample(graph, sample)
-    if "all" in graph.parts:
-        total, shares = len(graph.parts["all"]), {"test": settings.test, "valid": settings.valid}
+    if "all" in graph.splits:
+        total, shares = len(graph.splits["all"]), {"test": settings.test, "valid": settings.valid}
         graph = hold_out(graph, shares, settings.group_pairs, settings.seed)
         held, asked = 1 - len(graph.train) / total, sum(shares.values())
         if held < SHORT * asked:
@@ -41,7 +41,7 @@ def split(graph: Graph, settings: SplitSettings, sample: SampleSettings | None =
                 f"Valid and test hold {held:.1%} of the triples, not the {asked:.1%} asked for, "
                 "since every entity and relation keeps a triple in train."
             )
-    return with_false_facts(graph, np.random.default_rng(settings.seed))
+    return with_false_triples(graph, np.random.default_rng(settings.seed))
 
 
 def hold_out(
@@ -52,26 +52,26 @@ def hold_out(
     Each triple draws a number from its labels, and the parts take the lowest numbers in turn.
     Every entity and relation keeps its highest in train. Triples that share a number move as one.
     """
-    facts = graph.parts["all"]
-    grouped = grouped_relations(graph, facts, group_pairs)
-    numbers = draws(graph, facts, grouped, seed)
-    kept, free = unique(-first_turns(graph, facts, -numbers)), unique(numbers)
+    triples = graph.splits["all"]
+    grouped = grouped_relations(graph, triples, group_pairs)
+    numbers = draws(graph, triples, grouped, seed)
+    kept, free = unique(-first_turns(graph, triples, -numbers)), unique(numbers)
     free = free[~among(free, kept)]
     if len(free) < len(shares):
-        raise TooSparse(len(facts), int(among(numbers, free).sum()), len(grouped) > 0)
+        raise TooSparse(len(triples), int(among(numbers, free).sum()), len(grouped) > 0)
 
-    parts, stays, start = {}, np.ones(len(facts), bool), 0
+    parts, stays, start = {}, np.ones(len(triples), bool), 0
     ends = np.searchsorted(free / 2.0**63, np.cumsum(list(shares.values())))
     for place, (name, end) in enumerate(zip(shares, ends, strict=True), 1):
         stop = np.clip(end, start + 1, len(free) - len(shares) + place)  # no part is left empty
         rows = np.flatnonzero((numbers >= free[start]) & (numbers <= free[stop - 1]))
         rows = rows[~among(numbers[rows], kept)]
-        parts[name], stays[rows], start = facts[rows], False, stop
-    return replace(graph, parts={"train": facts[stays], **parts})
+        parts[name], stays[rows], start = triples[rows], False, stop
+    return replace(graph, splits={"train": triples[stays], **parts})
 
 
-def grouped_relations(graph: Graph, facts: np.ndarray, group_pairs: Grouping) -> np.ndarray:
+def grouped_relations(graph: Graph, triples: np.ndarray, group_pairs: Grouping) -> np.ndarray:
     """The relations whose triples go to one split if they link the same two entities."""
     if group_pairs == "auto":
-        return np.unique(lookalikes(graph, facts).relations)
+        return np.unique(lookalikes(graph, triples).relations)
     return np.arange(len(graph.relations) if group_pairs else 0)

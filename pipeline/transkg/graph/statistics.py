@@ -1,4 +1,4 @@
-"""What the facts say of each relation: its shape, and which relations it overlaps."""
+"""What the triples say of each relation: its shape, and which relations it overlaps."""
 
 import numpy as np
 from scipy import sparse
@@ -14,9 +14,9 @@ def fan_out(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
     def per_relation(relations: np.ndarray) -> np.ndarray:
         return np.bincount(relations, minlength=len(graph.relations)).clip(min=1)
 
-    facts = per_relation(graph.distinct(graph.train)[:, 1])
+    triples = per_relation(graph.distinct(graph.train)[:, 1])
     heads, tails = (per_relation(graph.fillers(side)[:, 0]) for side in (HEAD, TAIL))
-    return facts / heads, facts / tails
+    return triples / heads, triples / tails
 
 
 def categories(graph: Graph) -> np.ndarray:
@@ -26,17 +26,17 @@ def categories(graph: Graph) -> np.ndarray:
 
 
 def single_valued(graph: Graph, below: float = 1.5) -> np.ndarray:
-    """(relations, 2): whether a question for that side has fewer answers than that, on average."""
+    """(relations, 2): whether a query for that side has fewer answers than that, on average."""
     return np.stack(fan_out(graph)[::-1], axis=1) < below
 
 
-def overlaps(graph: Graph, facts: np.ndarray) -> tuple[sparse.coo_array, np.ndarray]:
-    """How many entity pairs each two relations share among distinct facts, and each one's size.
+def overlaps(graph: Graph, triples: np.ndarray) -> tuple[sparse.coo_array, np.ndarray]:
+    """How many entity pairs each two relations share among distinct triples, and each one's size.
 
     Column n + R stands for relation n reversed. A relation is not set against itself.
     """
     count, entities = len(graph.relations), np.int64(len(graph.entities))
-    heads, relations, tails = facts[_in_company(graph, facts)].T
+    heads, relations, tails = triples[_in_company(graph, triples)].T
     pairs, rows = np.unique(
         np.r_[heads * entities + tails, tails * entities + heads], return_inverse=True
     )
@@ -47,11 +47,11 @@ def overlaps(graph: Graph, facts: np.ndarray) -> tuple[sparse.coo_array, np.ndar
     shared = sparse.coo_array(holds[:, :count].T @ holds)
     shared.data[shared.row == shared.col] = 0
     shared.eliminate_zeros()
-    return shared, np.bincount(facts[:, 1], minlength=count)
+    return shared, np.bincount(triples[:, 1], minlength=count)
 
 
-def _in_company(graph: Graph, facts: np.ndarray) -> np.ndarray:
-    """The few facts that can overlap: loops, and those whose entities another fact links too."""
-    pairs = graph.pairs(facts)
+def _in_company(graph: Graph, triples: np.ndarray) -> np.ndarray:
+    """The few triples that can overlap: loops, and those whose entities another triple links too."""
+    pairs = graph.pairs(triples)
     ordered = np.sort(pairs)
-    return among(pairs, ordered[1:][ordered[1:] == ordered[:-1]]) | (facts[:, 0] == facts[:, 2])
+    return among(pairs, ordered[1:][ordered[1:] == ordered[:-1]]) | (triples[:, 0] == triples[:, 2])

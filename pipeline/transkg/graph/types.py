@@ -1,4 +1,4 @@
-"""Which type each slot has and which entities each type holds. Of the facts, only train counts."""
+"""Which type each slot has and which entities each type holds. Of the triples, only train counts."""
 
 from dataclasses import dataclass
 
@@ -47,26 +47,22 @@ def members(graph: Graph, type_: int) -> np.ndarray:
     return found
 
 
-def clashes(graph: Graph, facts: np.ndarray) -> np.ndarray:
-    """(facts, 2). An end clashes if none of its classes shares a subclass with the declared type."""
+def clashes(graph: Graph, triples: np.ndarray) -> np.ndarray:
+    """(triples, 2). An end clashes if none of its classes shares a subclass with the declared type."""
     stated, above = stated_types(graph), ancestors(graph)
     declared, slots = np.unique(graph.slots, return_inverse=True)
     fitting = (stated @ (above.T @ above[:, declared])).tocoo()
     fits = unique(fitting.row.astype(np.int64) * len(declared) + fitting.col)
-    ends = facts[:, ::2]
-    found = (np.diff(stated.indptr) > 0)[ends] & (graph.slots > 0)[facts[:, 1]]
-    wanted = slots.reshape(-1, 2).astype(np.int32)[facts[:, 1]][found]
+    ends = triples[:, ::2]
+    found = (np.diff(stated.indptr) > 0)[ends] & (graph.slots > 0)[triples[:, 1]]
+    wanted = slots.reshape(-1, 2).astype(np.int32)[triples[:, 1]][found]
     found[found] = ~among(ends[found].astype(np.int64) * len(declared) + wanted, fits)
     return found
 
 
 def slot_types(graph: Graph, infer: bool = False) -> SlotTypes:
     """A type holds its stated instances, those of its subtypes, and whatever fills its slots."""
-    instances = sparse.csr_array((stated_types(graph) @ ancestors(graph)).T)
-    fillers = relation_between(graph.slot_fillers(), (graph.slots.size, len(graph.entities)))
-    slots = graph.slots.ravel().astype(np.int64)
-    if infer:
-        slots = np.where(slots == 0, _inferred(fillers, instances), slots)
+    slots, fillers, instances = _typed_slots(graph, infer)
 
     used, renumbered = np.unique(slots, return_inverse=True)
     typed = np.flatnonzero(slots)
@@ -76,6 +72,20 @@ def slot_types(graph: Graph, infer: bool = False) -> SlotTypes:
     members = sparse.csr_array(has_slot @ fillers + is_class @ instances)
     members.sort_indices()
     return SlotTypes(renumbered.reshape(-1, 2), members)
+
+
+def _typed_slots(
+    graph: Graph, infer: bool
+) -> tuple[np.ndarray, sparse.csr_array, sparse.csr_array]:
+    """Each slot's type, the (slots, entities) that fill them, and the (types, entities) instances."""
+    instances = sparse.csr_array((stated_types(graph) @ ancestors(graph)).T)
+    fillers = relation_between(graph.slot_fillers(), (graph.slots.size, len(graph.entities)))
+    slots = graph.slots.ravel().astype(np.int64)
+    return (
+        np.where(slots == 0, _inferred(fillers, instances), slots) if infer else slots,
+        fillers,
+        instances,
+    )
 
 
 def _inferred(fillers: sparse.csr_array, instances: sparse.csr_array) -> np.ndarray:
@@ -92,15 +102,17 @@ def _inferred(fillers: sparse.csr_array, instances: sparse.csr_array) -> np.ndar
     return inferred
 
 
-def slot_chains(graph: Graph, levels: int) -> np.ndarray:
+def slot_chains(graph: Graph, levels: int, infer: bool = False) -> np.ndarray:
     """(relations, 2, up to `levels`): each slot's type, then ever wider ones, padded with -1."""
     above = ancestors(graph)
     depths = np.diff(above.indptr)  # equivalent types have the same, and supertypes a lower one
-    declared, slots = np.unique(graph.slots, return_inverse=True)
+    declared, slots = np.unique(_typed_slots(graph, infer)[0], return_inverse=True)
     chains = np.full((len(declared), levels), -1)
     for chain, start in zip(chains, declared, strict=True):
         for level in range(levels):
             chain[level] = start
+            if start >= len(graph.types):  # a type of the slot's own has none above it
+                break
             wider = np.sort(above.indices[above.indptr[start] : above.indptr[start + 1]])
             wider = wider[depths[wider] < depths[start]]
             if not len(wider):

@@ -1,15 +1,12 @@
-"""One file per model: its tables and its score. No I/O and no training loop."""
+"""One file per model, with its settings, its parameters and its formula.
 
-from importlib import import_module
+`base` says what a model is, `families` what several share, and `kernels` how to score many
+candidates quickly. What a user's own model needs can be imported from here.
+"""
 
-from transkg.models.base import Model
+from transkg.models.base.embedding import Embedding
+from transkg.models.base.parameter import Parameter
+from transkg.models.families.bilinear import Bilinear
+from transkg.models.families.translation import Translation
 
-
-def model_class(name: str) -> type[Model]:
-    """The class that `name`.py defines. Only that file is imported, so a run depends on no other."""
-    module = import_module(f"transkg.models.{name}")
-    for member in vars(module).values():
-        own = isinstance(member, type) and member.__module__ == module.__name__
-        if own and issubclass(member, Model):
-            return member
-    raise ImportError(f"{name} is no model")
+__all__ = ["Bilinear", "Embedding", "Parameter", "Translation"]

@@ -5,25 +5,25 @@ A vector is `dim` complex numbers: the real parts, then the imaginary parts.
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-from transkg.graph.graph import HEAD
-from transkg.models.algebra import complex_cubes, complex_product, random_directions
-from transkg.models.base import Rows, Weights
-from transkg.models.bilinear import Bilinear
+from transkg.models.base.algebra import complex_cubes, complex_product
+from transkg.models.base.embedding import Rows
+from transkg.models.base.parameter import Parameter, constant
+from transkg.models.families.bilinear import Bilinear
 
 
 class ComplEx(Bilinear):
-    relation_tables = ("scale",)
+    class Settings(Bilinear.Settings):
+        defaults = {"recipe": "softmax", "reverse": True}
 
-    def initial_weights(self) -> Weights:
-        ones = torch.ones(self.relation_count, self.settings.dim)
-        return {
-            "entity": random_directions(len(self.graph.entities), 2 * self.settings.dim),
-            "scale": torch.cat([ones, 0 * ones], -1),
-        }
+    def parameters(self) -> dict[str, Parameter]:
+        dim = self.settings.dim
+        one = pad(torch.ones(dim), (0, dim))
+        return {"entity": Parameter(2 * dim), "scale": Parameter(2 * dim, constant(one))}
 
-    def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        return complex_product(entity, relation["scale"]) if side == HEAD else entity
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        return -(complex_product(head, relation["scale"]) * tail).sum(-1)
 
     def penalty(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
         return complex_cubes(head) + complex_cubes(relation["scale"]) + complex_cubes(tail)

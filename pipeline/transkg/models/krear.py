@@ -7,40 +7,45 @@ Every other relation is TransE's.
 
 from functools import cached_property, partial
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from transkg.graph.attributes import Correlations, attributes
-from transkg.graph.graph import TAIL
-from transkg.models.algebra import identities, transform
-from transkg.models.base import Estimates, Rows, Scan, Tiles, Weights
-from transkg.models.embedding import Place
-from transkg.models.translation import Translation
+from transkg.graph.graph import HEAD
+from transkg.models.base.algebra import length, transform
+from transkg.models.base.embedding import Rows
+from transkg.models.base.model import Kernel, Scan, Tile, Tiles, Weights
+from transkg.models.base.parameter import Parameter, identities
+from transkg.models.families.translation import ProjectingKernel, Translation
+from transkg.settings.base import Count, NonNegative
 
 
 class KREAR(Translation):
-    grouped = True
-    factorised = False  # the bonus comes off the distance, not off its square
+    class Settings(Translation.Settings):
+        attribute_values: Count = 50
+        correlation: NonNegative = 0.1
 
-    def initial_weights(self) -> Weights:
-        chosen = torch.from_numpy(attributes(self.graph, self.settings.attribute_values))
-        numbers = (chosen.cumsum(0) * chosen).repeat(1 + self.sided)  # from 1; row 0 goes unused
-        matrices = identities(int(numbers.max()) + 1, self.settings.dim, self.settings.dim)
-        return super().initial_weights() | {"matrix": matrices, "attribute": numbers}
+    settings: Settings
 
-    def places(self, relations: Tensor) -> dict[str, Place]:
-        return super().places(relations) | {
-            "matrix": Place("matrix", self.weights["attribute"][relations])
-        }
+    def buffers(self) -> Weights:
+        """Each attribute's row of "matrix", from 1. Other relations have row 0, which goes unused."""
+        chosen = attributes(self.graph, self.settings.attribute_values)
+        return {"attribute": self.per_direction(chosen.cumsum() * chosen)}
+
+    def parameters(self) -> dict[str, Parameter]:
+        dim, index = self.settings.dim, {"matrix": self.weights["attribute"]}
+        return super().parameters() | {"matrix": Parameter((dim, dim), identities, index=index)}
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         return rows | {"is_attribute": self.weights["attribute"][relations, None] > 0}
 
-    def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        if side == TAIL:
-            return entity
-        classified = (transform(relation["matrix"], entity) + relation["shift"]).tanh()
-        return classified.where(relation["is_attribute"], entity + relation["shift"])
+    def expected_tail(self, head: Tensor, relation: Rows) -> Tensor:
+        classified = (transform(relation["matrix"], head) + relation["shift"]).tanh()
+        return classified.where(relation["is_attribute"], head + relation["shift"])
+
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        return length(self.expected_tail(head, relation) - tail, self.settings.norm)
 
     # As in the paper, the correlation is a factor of its own, which no vector takes part in.
 
@@ -49,18 +54,30 @@ class KREAR(Translation):
         chosen = self.weights["attribute"][: len(self.graph.relations)] > 0
         return Correlations(self.graph, chosen.cpu().numpy())
 
-    def distances(self, facts: Tensor, side: int) -> Tensor:
-        bonus = torch.from_numpy(self.correlations.of(facts.cpu().numpy())).to(self.device)
-        return super().distances(facts, side) - self.settings.correlation * bonus
+    def bonus(self, correlations: np.ndarray) -> Tensor:
+        return self.settings.correlation * torch.from_numpy(correlations).to(self.device)
 
-    def scanner(self, questions: int, relations: Tensor | None = None) -> Scan:
-        embedded = super().scanner(questions)
+    def distances(self, triples: Tensor, side: int) -> Tensor:
+        bonus = self.bonus(self.correlations.of(triples.cpu().numpy()))
+        return super().distances(triples, side) - bonus
 
-        def with_bonus(facts: Tensor, side: int, tiles: Tiles, among: range) -> Estimates:
-            estimates = tiles(among)
-            found = self.correlations.against(facts.cpu().numpy(), side, among)
-            rows, bonus = map(torch.from_numpy, found)
-            estimates.values[rows] -= self.settings.correlation * bonus.to(self.device)
-            return estimates
+    def kernel(self) -> Kernel | None:
+        return _Kernel(self)
 
-        return lambda facts, side: partial(with_bonus, facts, side, embedded(facts, side))
+
+class _Kernel(ProjectingKernel):
+    model: KREAR
+
+    def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
+        return self.model.expected_tail(entity, relation) if side == HEAD else entity
+
+    def scan(self, queries: int, relations: Tensor | None = None) -> Scan:
+        model, embedded = self.model, super().scan(queries)
+
+        def with_bonus(triples: Tensor, side: int, tiles: Tiles, candidates: range) -> Tile:
+            tile = tiles(candidates)
+            rows, found = model.correlations.against(triples.cpu().numpy(), side, candidates)
+            tile.values[rows] -= model.bonus(found)
+            return tile
+
+        return lambda triples, side: partial(with_bonus, triples, side, embedded(triples, side))

@@ -6,38 +6,48 @@ All relations share the factors u_k and v_k. Each α_r is kept in an L1 ball, wh
 from functools import partial
 
 import torch
-from torch import Tensor
+from torch import Generator, Tensor
 
-from transkg.graph.graph import HEAD
-from transkg.models.algebra import into_ball, random_directions, transform
-from transkg.models.base import Rows, Weights
-from transkg.models.bilinear import Bilinear
-from transkg.models.embedding import Limits
+from transkg.models.base.algebra import into_ball, transform
+from transkg.models.base.embedding import Rows
+from transkg.models.base.parameter import Parameter, Shape, constant, unit_vectors
+from transkg.models.families.bilinear import Bilinear
+from transkg.settings.base import Positive, PositiveCount
 
 
 class LFM(Bilinear):
-    relation_tables = ("mixture",)
-    common_tables = ("head_factors", "tail_factors")
+    class Settings(Bilinear.Settings):
+        factors: PositiveCount = 200
+        mixture_limit: Positive = 1.0
 
-    def initial_weights(self) -> Weights:
-        count = self.settings.factors
-        factors = random_directions(1, count, self.settings.dim)  # u = v starts near h·t
-        mixture = torch.full((self.relation_count, count), self.settings.mixture_limit / 2)
-        shared = {table: factors.clone() for table in self.common_tables}
-        return super().initial_weights() | shared | {"mixture": mixture}
+    settings: Settings
 
-    def limits(self) -> Limits:
-        sparse = partial(into_l1_ball, radius=self.settings.mixture_limit * self.settings.factors)
-        return dict.fromkeys(self.common_tables, into_ball) | {"mixture": sparse}
+    def parameters(self) -> dict[str, Parameter]:
+        settings, dim, count = self.settings, self.settings.dim, self.settings.factors
 
-    def rate(self, table: str) -> Tensor | float:
+        def alike(shape: Shape, generator: Generator) -> Tensor:
+            """The same for u and v, so that the score starts near h·t."""
+            return unit_vectors(shape, Generator().manual_seed(settings.seed ^ 1))
+
+        factors = Parameter((count, dim), alike, into_ball, shared=True)
         # A weight's gradient is only about 1 / dim, and at the plain rate the relations stay alike.
         # At dim / 2, a wide margin diverges.
-        return self.settings.dim / 5 if table == "mixture" else super().rate(table)
+        mixture = Parameter(
+            count,
+            constant(settings.mixture_limit / 2),
+            partial(into_l1_ball, radius=settings.mixture_limit * count),
+            sgd_scale=dim / 5,
+        )
+        return {
+            "entity": Parameter(dim),
+            "mixture": mixture,
+            "head_factors": factors,
+            "tail_factors": factors,
+        }
 
-    def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        latent = transform(relation[self.common_tables[side]], entity)
-        return latent * relation["mixture"] if side == HEAD else latent
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        h, t = transform(relation["head_factors"], head), transform(relation["tail_factors"], tail)
+        return -(h * relation["mixture"] * t).sum(-1)
 
 
 def into_l1_ball(x: Tensor, radius: float) -> Tensor:

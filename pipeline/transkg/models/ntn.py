@@ -4,31 +4,62 @@ A slice of W, V and b is one matrix between [h; 1] and [t; 1]: W, bordered by V'
 """
 
 import torch
-from torch import Tensor
+from torch import Generator, Tensor
 from torch.nn.functional import pad
 
 from transkg.graph.graph import HEAD
-from transkg.models.algebra import transform
-from transkg.models.base import Rows, Weights
-from transkg.models.embedding import Embedding
+from transkg.models.base.algebra import transform
+from transkg.models.base.embedding import Embedding, Rows
+from transkg.models.base.model import Kernel
+from transkg.models.base.parameter import Parameter, Shape, constant, gaussian
+from transkg.models.kernels.pairwise import PairwiseKernel
+from transkg.settings.base import PositiveCount
 
 
 class NTN(Embedding):
-    relation_tables = ("tensor", "output")
-    grouped = True
+    class Settings(Embedding.Settings):
+        defaults = {"recipe": "adversarial"}
+        slices: PositiveCount = 2
 
-    def initial_weights(self) -> Weights:
+    settings: Settings
+
+    def parameters(self) -> dict[str, Parameter]:
         dim, slices = self.settings.dim, self.settings.slices
-        # A faint h·t to start from. A strong one would rank the entity itself first for good.
-        similarity = pad(torch.eye(dim) / 10, (0, 1, 0, 1))
-        tensor = similarity + torch.randn(self.relation_count, slices, dim + 1, dim + 1) / dim
-        output = torch.full((self.relation_count, slices), 20 / slices)
-        return super().initial_weights() | {"tensor": tensor.flatten(1, 2), "output": output}
+
+        def faint_similarity(shape: Shape, generator: Generator) -> Tensor:
+            """A strong h·t would rank the query's own entity first for good."""
+            similarity = pad(torch.eye(dim) / 10, (0, 1, 0, 1)).repeat(slices, 1)
+            return similarity + gaussian(shape, generator) / dim
+
+        return {
+            "entity": Parameter(dim),
+            "tensor": Parameter((slices * (dim + 1), dim + 1), faint_similarity),
+            "output": Parameter(slices, constant(20 / slices)),
+        }
+
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        return self.output(
+            transform(relation["tensor"], _bordered(head)), relation, _bordered(tail)
+        )
+
+    def output(self, head_slices: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        hidden = transform(head_slices.unflatten(-1, (self.settings.slices, -1)), tail)
+        return -(relation["output"] * hidden.tanh()).sum(-1)
+
+    def kernel(self) -> Kernel | None:
+        return _Kernel(self)
+
+
+def _bordered(entity: Tensor) -> Tensor:
+    return pad(entity, (0, 1), value=1.0)
+
+
+class _Kernel(PairwiseKernel):
+    model: NTN
 
     def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        bordered = pad(entity, (0, 1), value=1.0)
+        bordered = _bordered(entity)
         return transform(relation["tensor"], bordered) if side == HEAD else bordered
 
     def compare(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
-        slices = transform(head.unflatten(-1, (self.settings.slices, -1)), tail)
-        return -(relation["output"] * slices.tanh()).sum(-1)
+        return self.model.output(head, relation, tail)

@@ -1,43 +1,42 @@
 """The count-only baseline: a candidate scores how often train has it in the slot asked about."""
 
-from functools import cached_property
-
+import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.graph.graph import HEAD, TAIL
-from transkg.models.base import Estimates, Model, Scan, Tiles
+from transkg.models.base.model import Kernel, Model, Scan, Tile, Tiles
 
 
 class Popularity(Model):
+    class Settings(Model.Settings):
+        learns = False
+
     sided = True
 
-    @cached_property
-    def _counts(self) -> tuple[Tensor, Tensor]:
-        """Sorted keys of (relation, side, entity), then a sentinel, and how often each occurs."""
-        facts = self.ids(self.graph.distinct(self.graph.train))
-        keys = [self._key(facts[:, 1], side, facts[:, 2 * side]) for side in (HEAD, TAIL)]
-        sentinel = facts.new_tensor([torch.iinfo(torch.int64).max])
-        return torch.cat([*keys, sentinel]).unique(return_counts=True)
+    def distances(self, triples: Tensor, side: int) -> Tensor:
+        # A tail's count is the number of its heads, and a head's the number of its tails.
+        counts = self.index.answer_counts(self.index.queries(triples.cpu().numpy(), 1 - side))
+        return -torch.from_numpy(counts).float().to(self.device)
 
-    def _key(self, relations: Tensor, side: int, entities: Tensor | int) -> Tensor:
-        return (2 * relations + side) * len(self.graph.entities) + entities
+    def kernel(self) -> Kernel | None:
+        return _Kernel(self)
 
-    def distances(self, facts: Tensor, side: int) -> Tensor:
-        keys, counts = self._counts
-        asked = self._key(facts[:, 1], side, facts[:, 2 * side])
-        places = torch.searchsorted(keys, asked)
-        return -(counts[places] * (keys[places] == asked)).float()
 
-    def scanner(self, questions: int, relations: Tensor | None = None) -> Scan:
-        def scan(facts: Tensor, side: int) -> Tiles:
-            relations, rows = facts[:, 1].unique(return_inverse=True)
+class _Kernel(Kernel):
+    def __init__(self, model: Model) -> None:
+        self.model = model
 
-            def tile(among: range) -> Estimates:
-                candidates = torch.arange(among.start, among.stop, device=self.device)
-                grid = torch.cartesian_prod(relations, candidates)[:, [1, 0, 1]]
-                return Estimates(self.distances(grid, side).view(len(relations), -1)[rows], None)
+    def scan(self, queries: int, relations: Tensor | None = None) -> Scan:
+        index = self.model.index
+
+        def tiles(triples: Tensor, side: int) -> Tiles:
+            inverses = index.queries(triples.cpu().numpy(), 1 - side).relations
+            distinct, rows = np.unique(inverses, return_inverse=True)
+
+            def tile(candidates: range) -> Tile:
+                counts = self.model.ids(index.answer_count_grid(distinct, candidates))
+                return Tile((-counts.float())[self.model.ids(rows)], None)
 
             return tile
 
-        return scan
+        return tiles

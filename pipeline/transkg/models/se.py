@@ -2,24 +2,42 @@
 
 from torch import Tensor
 
-from transkg.models.algebra import identities, length, transform
-from transkg.models.base import Rows, Weights
-from transkg.models.embedding import Embedding
+from transkg.graph.graph import HEAD, TAIL
+from transkg.models.base.algebra import length, transform
+from transkg.models.base.embedding import Embedding, Rows
+from transkg.models.base.model import Kernel
+from transkg.models.base.parameter import Parameter, identities
+from transkg.models.kernels.pairwise import PairwiseKernel
+from transkg.settings.base import Norm
+
+MATRICES = {HEAD: "head_matrix", TAIL: "tail_matrix"}
 
 
 class SE(Embedding):
-    relation_tables = ("head_matrix", "tail_matrix")
-    grouped = True
+    class Settings(Embedding.Settings):
+        defaults = {"recipe": "adversarial"}
+        norm: Norm = 1
 
-    def initial_weights(self) -> Weights:
+    settings: Settings
+
+    def parameters(self) -> dict[str, Parameter]:
         dim = self.settings.dim
-        matrices = {
-            table: identities(self.relation_count, dim, dim) for table in self.relation_tables
-        }
-        return super().initial_weights() | matrices
+        matrix = Parameter((dim, dim), identities)
+        return {"entity": Parameter(dim), "head_matrix": matrix, "tail_matrix": matrix}
+
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        h, t = transform(relation["head_matrix"], head), transform(relation["tail_matrix"], tail)
+        return length(h - t, self.settings.norm)
+
+    def kernel(self) -> Kernel | None:
+        return _Kernel(self)
+
+
+class _Kernel(PairwiseKernel):
+    model: SE
 
     def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        return transform(relation[self.relation_tables[side]], entity)
+        return transform(relation[MATRICES[side]], entity)
 
     def compare(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
-        return length(head - tail, self.settings.norm)
+        return length(head - tail, self.model.settings.norm)

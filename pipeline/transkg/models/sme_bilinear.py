@@ -1,38 +1,56 @@
 """Semantic Matching Energy, bilinear (Bordes et al. 2014).
 
-f = −((W ×₃ r)h + b)·((W′ ×₃ r)t + b′).
+f = −((W ×₃ r)h + b)·((W′ ×₃ r)t + b′). Every W ×₃ r starts near the identity.
 """
 
 import torch
-from torch import Tensor
+from torch import Generator, Tensor
 
-from transkg.models.algebra import identities, onto_sphere, transform
-from transkg.models.base import Rows, Weights
-from transkg.models.bilinear import Bilinear
+from transkg.graph.graph import HEAD, TAIL
+from transkg.models.base.algebra import onto_sphere, transform
+from transkg.models.base.embedding import Rows
+from transkg.models.base.parameter import Parameter, Shape, constant, gaussian
+from transkg.models.families.bilinear import Bilinear
+from transkg.settings.run import Automatic
 
 TENSORS = ("head_tensor", "tail_tensor")
 
 
 class SMEBilinear(Bilinear):
-    relation_tables = ("relation",)
-    common_tables = (*TENSORS, "biases")
+    class Settings(Bilinear.Settings):
+        relation_dim: Automatic = None
+
+    settings: Settings
     grouped = True
 
-    def initial_weights(self) -> Weights:
-        """Every W ×₃ r starts near the identity."""
+    def parameters(self) -> dict[str, Parameter]:
         dim = self.settings.dim
         slices = self.settings.relation_dim or dim
-        vectors = onto_sphere(1 + torch.randn(self.relation_count, slices) / 2)
-        tensors = {
-            name: (identities(slices, dim, dim) + torch.randn(1, slices, dim, dim) / dim**0.5)
-            / slices**0.5
-            for name in TENSORS
-        }
-        return (
-            super().initial_weights()
-            | tensors
-            | {"relation": vectors, "biases": torch.zeros(1, 2, dim)}
+
+        def near_ones(shape: Shape, generator: Generator) -> Tensor:
+            return onto_sphere(1 + gaussian(shape, generator) / 2)
+
+        def near_identities(shape: Shape, generator: Generator) -> Tensor:
+            return (torch.eye(dim) + gaussian(shape, generator) / dim**0.5) / slices**0.5
+
+        fast = self._sgd_scale(0.3, min(dim, 100))
+        tensor = Parameter(
+            (slices, dim, dim), near_identities, shared=True, sgd_scale=fast, adagrad_scale=1 / dim
         )
+        return {
+            "entity": Parameter(dim),
+            "relation": Parameter(slices, near_ones, sgd_scale=self._sgd_scale(1, 3)),
+            **dict.fromkeys(TENSORS, tensor),
+            "biases": Parameter((2, dim), constant(0.0), shared=True, sgd_scale=fast),
+        }
+
+    def _sgd_scale(self, usual: float, highest: float) -> float:
+        """What sets a relation apart is a sliver of the batch's mean gradient on the shared tables,
+        so they need a far higher rate. The wider the margin, the less of that they can bear."""
+        values = self.settings.in_use()
+        if values["recipe"] != "margin" or values.get("shared_rows") != "mean":
+            return usual
+        return max(usual, highest / max(1, 8 * values["margin"]) ** 2)
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         return rows | {
@@ -40,17 +58,7 @@ class SMEBilinear(Bilinear):
             for name in TENSORS
         }
 
-    def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        return transform(relation[TENSORS[side]], entity) + relation["biases"][..., side, :]
-
-    def rate(self, table: str) -> Tensor | float:
-        # What sets a relation apart is a sliver of the batch's mean gradient on the shared tables,
-        # so they need a far higher rate. The wider the margin, the less of that they can bear.
-        settings, usual = self.settings, super().rate(table)
-        if settings.recipe != "margin" or settings.shared_rows == "sum":
-            return usual
-        highest = 3 if table == "relation" else min(settings.dim, 100)
-        return max(float(usual), highest / max(1, 8 * settings.margin) ** 2)
-
-    def adagrad_rate(self, table: str) -> float:
-        return 1 / self.settings.dim if table in TENSORS else super().adagrad_rate(table)
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        h = transform(relation["head_tensor"], head) + relation["biases"][..., HEAD, :]
+        t = transform(relation["tail_tensor"], tail) + relation["biases"][..., TAIL, :]
+        return -(h * t).sum(-1)

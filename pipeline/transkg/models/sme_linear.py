@@ -1,33 +1,34 @@
 """Semantic Matching Energy, linear (Bordes et al. 2014).
 
-f = −(W₁h + W₂r + b)·(W₃t + W₄r + b′). Each table holds the head's part, then the tail's.
+f = −(W₁h + W₂r + b)·(W₃t + W₄r + b′). Each shared table holds the head's part, then the tail's.
 """
 
-import torch
 from torch import Tensor
 
-from transkg.models.algebra import identities, random_directions, transform
-from transkg.models.base import Rows, Weights
-from transkg.models.bilinear import Bilinear
+from transkg.graph.graph import HEAD, TAIL
+from transkg.models.base.algebra import transform
+from transkg.models.base.embedding import Rows
+from transkg.models.base.parameter import Parameter, constant, identities
+from transkg.models.families.bilinear import Bilinear
 
 
 class SMELinear(Bilinear):
-    relation_tables = ("relation",)
-    common_tables = ("entity_maps", "relation_maps", "biases")
-
-    def initial_weights(self) -> Weights:
+    def parameters(self) -> dict[str, Parameter]:
         dim = self.settings.dim
-        return super().initial_weights() | {
-            "entity_maps": identities(2, dim, dim)[None],
-            "relation_maps": random_directions(1, 2, dim, dim),
-            "biases": torch.zeros(1, 2, dim),
+        return {
+            "entity": Parameter(dim),
+            "relation": Parameter(dim),
+            "entity_maps": Parameter((2, dim, dim), identities, shared=True),
+            "relation_maps": Parameter((2, dim, dim), shared=True),
+            "biases": Parameter((2, dim), constant(0.0), shared=True),
         }
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         offsets = transform(rows["relation_maps"], rows["relation"][..., None, :]) + rows["biases"]
         return {"maps": rows["entity_maps"], "offsets": offsets}
 
-    def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        return (
-            transform(relation["maps"][..., side, :, :], entity) + relation["offsets"][..., side, :]
-        )
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        maps, offsets = relation["maps"], relation["offsets"]
+        h = transform(maps[..., HEAD, :, :], head) + offsets[..., HEAD, :]
+        t = transform(maps[..., TAIL, :, :], tail) + offsets[..., TAIL, :]
+        return -(h * t).sum(-1)

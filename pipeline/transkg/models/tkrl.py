@@ -5,45 +5,62 @@ weighted sum Σ β_i M_i (WHE), or as the product M₁M₂⋯ (RHE). Each is kep
 """
 
 from functools import reduce
+from typing import Literal
 
 import torch
+from pydantic import Field
 from torch import Tensor
 
 from transkg.graph.graph import SLOTS
 from transkg.graph.types import slot_chains
-from transkg.models.algebra import transform
-from transkg.models.base import Rows, Weights
-from transkg.models.embedding import Place
-from transkg.models.translation import MatrixTranslation
+from transkg.models.base.algebra import transform
+from transkg.models.base.embedding import Rows
+from transkg.models.base.model import Kernel, Weights
+from transkg.models.base.parameter import Parameter, constant
+from transkg.models.families.matrix import MatrixKernel
+from transkg.models.families.translation import Translation
+from transkg.settings.base import Number, PositiveCount
+from transkg.settings.run import SlotSource
 
 
-class TKRL(MatrixTranslation):
-    def initial_weights(self) -> Weights:
+class TKRL(Translation):
+    class Settings(Translation.Settings):
+        defaults = {"sampler": "typed_by_size"}
+        slot_types: SlotSource = "declared"
+        encoder: Literal["whe", "rhe"] = "whe"
+        levels: PositiveCount = 3
+        eta: Number = Field(default=0.1, gt=0, lt=1, description="a number above 0 and below 1")
+
+    settings: Settings
+
+    def buffers(self) -> Weights:
+        """Both are (relations, 2, levels): each slot's rows of "matrix", and their weights β."""
         settings = self.settings
-        chains = torch.from_numpy(slot_chains(self.graph, settings.levels)).repeat(
-            1 + self.sided, 1, 1
-        )
+        inferred = settings.slot_types == "inferred"
+        chains = self.per_direction(slot_chains(self.graph, settings.levels, inferred))
         shares = (chains >= 0).float()  # a short chain is padded with -1
         if settings.encoder == "whe":  # β_i : β_i+1 = (1 − η) : η
-            shares *= (settings.eta / (1 - settings.eta)) ** torch.arange(
-                chains.shape[-1], device="cpu"
-            )
+            shares *= (settings.eta / (1 - settings.eta)) ** torch.arange(chains.shape[-1])
             shares /= shares.sum(-1, keepdim=True)
-        types, chains = chains.where(chains >= 0, chains[..., :1]).unique(return_inverse=True)
-        matrices = torch.zeros(len(types), settings.dim, settings.dim)
-        return super().initial_weights() | {"matrix": matrices, "chains": chains, "shares": shares}
+        _, rows = chains.where(chains >= 0, chains[..., :1]).unique(return_inverse=True)
+        return {"chains": rows, "shares": shares}
 
-    def places(self, relations: Tensor) -> dict[str, Place]:
-        chains = self.weights["chains"]
-        matrices = {name: Place("matrix", chains[relations, side]) for side, name in SLOTS.items()}
-        return super().places(relations) | matrices
+    def parameters(self) -> dict[str, Parameter]:
+        dim, chains = self.settings.dim, self.weights["chains"]
+        index = {name: chains[:, side] for side, name in SLOTS.items()}
+        return super().parameters() | {"matrix": Parameter((dim, dim), constant(0.0), index=index)}
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         shares = self.weights["shares"][relations][..., None, None]
         return rows | {name: rows[name] * shares.select(-4, side) for side, name in SLOTS.items()}
 
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        changes = relation[SLOTS[side]]
+        changes = relation[SLOTS[side]]  # (..., levels, dim, dim)
         if self.settings.encoder == "whe":
             return entity + transform(changes.sum(-3), entity)
         return reduce(lambda x, change: x + transform(change, x), changes.unbind(-3)[::-1], entity)
+
+    def kernel(self) -> Kernel | None:
+        if self.settings.norm == 2:
+            return MatrixKernel(self, same_at_both_ends=False)
+        return super().kernel()

@@ -1,86 +1,102 @@
-"""TransET (Wang, Zhou, Liu and Zhou 2021): f = ‖h⊥ + r − t⊥‖, h⊥[i] = Σ_j h[j]·c[(j + i) mod d].
+"""TransET (Wang, Zhou, Liu and Zhou 2021): f = ‖h ⋆ c_h + r − t ⋆ c_t‖.
 
-c is the vector of the relation's domain type for heads, and of its range type for tails.
+⋆ is circular correlation, (h ⋆ c)[i] = Σ_j h[j]·c[(j + i) mod d]. c_h is the vector of the
+relation's domain type, and c_t that of its range type.
 
-In Fourier space the sum is one complex product per frequency: F(h⊥) = conj(F h) · √d F(c). So
-"entity" holds conj(F h), "shift" holds F r, and "kernel" holds the multiplier √d F(c). The basis
-is orthonormal, which leaves L2 distances and SGD steps as the paper has them.
+In Fourier space ⋆ is one complex product per frequency: F(h ⋆ c) = conj(F h) · √d F(c). So "entity"
+holds conj(F h), "shift" holds F r, and "kernel" holds √d F(c). The basis is orthonormal, which
+leaves L2 distances and SGD steps as the paper has them.
 """
 
-import torch
-from torch import Tensor
+from typing import Annotated
+
+from torch import Generator, Tensor
 
 from transkg.graph.graph import HEAD, SLOTS, TAIL
 from transkg.graph.types import slot_types
-from transkg.models import fourier
-from transkg.models.algebra import complex_cubes, root
-from transkg.models.base import Rows, Weights
-from transkg.models.embedding import Place
-from transkg.models.translation import Translation
+from transkg.models.base import fourier
+from transkg.models.base.algebra import complex_cubes, length, root
+from transkg.models.base.embedding import Rows
+from transkg.models.base.model import Kernel, Weights
+from transkg.models.base.parameter import Parameter, Shape, constant, unit_vectors
+from transkg.models.families.translation import ProjectingKernel, Translation, TranslationKernel
+from transkg.settings.base import NonNegative
+from transkg.settings.run import OnlyIf, SlotSource
+
+TYPE_VECTORS = {HEAD: "c_h", TAIL: "c_t"}
 
 
 class TransET(Translation):
-    def initial_weights(self) -> Weights:
-        basis = fourier.basis(self.settings.dim)
-        slots = slot_types(self.graph, infer=self.settings.slot_types == "inferred").slots
-        return {name: table @ basis.T for name, table in super().initial_weights().items()} | {
-            "kernel": fourier.ones(len(basis)).repeat(int(slots.max()) + 1, 1),  # c = (1, 0, …)
-            "slots": torch.from_numpy(slots).repeat(2 if self.sided else 1, 1),
-            "basis": basis,
-        }
+    class Settings(Translation.Settings):
+        defaults = {"sampler": "typed"}
+        slot_types: SlotSource = "declared"
+        type_rate: Annotated[NonNegative, OnlyIf(lambda run: run.optimiser == "sgd")] = 0.01
 
-    def places(self, relations: Tensor) -> dict[str, Place]:
-        slots = self.weights["slots"]
-        kernels = {name: Place("kernel", slots[relations, side]) for side, name in SLOTS.items()}
-        return super().places(relations) | kernels
+    settings: Settings
+
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        h = fourier.correlate(head, relation["c_h"])
+        t = fourier.correlate(tail, relation["c_t"])
+        residual = h + relation["r"] - t
+        if self.settings.norm == 2:  # which is the same in any basis
+            return root(residual.squared_length())
+        return length(residual.joined() @ self.weights["basis"], 1)
+
+    def buffers(self) -> Weights:
+        types = slot_types(self.graph, infer=self.settings.slot_types == "inferred")
+        return {"slots": self.per_direction(types.slots), "basis": fourier.basis(self.settings.dim)}
+
+    def parameters(self) -> dict[str, Parameter]:
+        settings, basis, slots = self.settings, self.weights["basis"].cpu(), self.weights["slots"]
+
+        def transformed(shape: Shape, generator: Generator) -> Tensor:
+            return unit_vectors((shape[0], settings.dim), generator) @ basis.T
+
+        # A coordinate of "kernel" is √(d/2) times c's, or √d times for a real term. Scaling the
+        # learning rate by the square of that makes this SGD on c itself.
+        scales = settings.dim / (2 - fourier.real_terms(len(basis)).float().to(self.device))
+        return {
+            "entity": Parameter(len(basis), transformed),
+            "shift": Parameter(len(basis), transformed),
+            "kernel": Parameter(
+                len(basis),
+                constant(fourier.identity(len(basis))),  # c = (1, 0, …)
+                index={"domain": slots[:, HEAD], "range": slots[:, TAIL]},
+                sgd_scale=settings.type_rate * scales,
+            ),
+        }
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         # Halved once, and not at each use: every halving costs the gradient a copy.
-        for name in ("shift", *SLOTS.values()):
-            real, imag = rows[name].chunk(2, -1)
-            rows = rows | {f"{name}_real": real, f"{name}_imag": imag}
-        return rows
-
-    def _correlate(self, entity: Tensor, relation: Rows, side: int) -> tuple[Tensor, Tensor]:
-        return fourier.multiply(
-            entity, relation[f"{SLOTS[side]}_real"], relation[f"{SLOTS[side]}_imag"]
-        )
+        symbols = {"r": "shift", "c_h": "domain", "c_t": "range"}
+        return rows | {symbol: fourier.halves(rows[name]) for symbol, name in symbols.items()}
 
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        return torch.cat(self._correlate(entity, relation, side), -1)
+        return fourier.correlate(entity, relation[TYPE_VECTORS[side]]).joined()
 
-    def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        return super().embed(entity, relation, side) @ self.weights["basis"]
+    def penalty(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        projected = self.project(head, relation, HEAD), self.project(tail, relation, TAIL)
+        return sum(map(complex_cubes, (tail, *projected)), complex_cubes(head))
 
-    def formula(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
-        if self.settings.norm == 1:  # L1 needs the paper's basis; L2 is the same in any
-            return super().formula(head, relation, tail)
-        heads, tails = self._correlate(head, relation, HEAD), self._correlate(tail, relation, TAIL)
-        real = heads[0] + relation["shift_real"] - tails[0]
-        imag = heads[1] + relation["shift_imag"] - tails[1]
-        return root((real * real + imag * imag).sum(-1))
+    def exported(self, entities: Tensor) -> Tensor:
+        return fourier.conjugate(entities) @ self.weights["basis"]
 
-    def pull_back(self, point: Tensor, relation: Rows, side: int) -> Tensor:
-        return torch.cat(
-            fourier.multiply(point, *fourier.conjugate(relation[SLOTS[side]]).chunk(2, -1)), -1
-        )
+    def kernel(self) -> Kernel | None:
+        return _L2Kernel(self) if self.settings.norm == 2 else _L1Kernel(self)
+
+
+class _L2Kernel(TranslationKernel):
+    def adjoint(self, target: Tensor, relation: Rows, side: int) -> Tensor:
+        conjugate = fourier.halves(fourier.conjugate(relation[SLOTS[side]]))
+        return fourier.correlate(target, conjugate).joined()
 
     def squares(self, entities: Tensor) -> Tensor:
         return fourier.energy(entities)
 
-    def square_weights(self, point: Tensor, relation: Rows, side: int) -> Tensor:
+    def square_weights(self, target: Tensor, relation: Rows, side: int) -> Tensor:
         return fourier.energy(relation[SLOTS[side]])
 
-    def cubes(self, x: Tensor) -> Tensor:
-        return complex_cubes(x)
 
-    def rate(self, table: str) -> Tensor | float:
-        if table != "kernel":
-            return super().rate(table)
-        # A multiplier is √(d/2) times c's coordinate (√d for a real term). Scaling the rate by
-        # the square of that makes this SGD on c itself.
-        real = fourier.real_terms(self.weights["kernel"].shape[1]).to(self.device)
-        return self.settings.type_rate * self.settings.dim / torch.where(real, 1.0, 2.0)
-
-    def exported(self, entities: Tensor) -> Tensor:
-        return fourier.conjugate(entities) @ self.weights["basis"]
+class _L1Kernel(ProjectingKernel):
+    def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
+        return super().embed(entity, relation, side) @ self.model.weights["basis"]

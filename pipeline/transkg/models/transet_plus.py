@@ -1,30 +1,32 @@
-"""TransET+: TransET in which a slot's kernel is its type's plus a residual of its own.
+"""TransET+: TransET in which a slot's vector c is its type's plus a residual of its own.
 
 The residuals start at zero, so a rare relation stays near what its types have learnt. The model's
-other parts are settings that any model can have: `reverse`, the softmax recipe and `evidence`.
+other parts are settings that any model can have: reciprocal relations, softmax and evidence.
 """
 
-import torch
+from dataclasses import replace
+
 from torch import Tensor
 
-from transkg.graph.graph import SLOTS
-from transkg.models.base import Rows, Weights
+from transkg.models.base.embedding import Rows
+from transkg.models.base.parameter import Parameter, constant
 from transkg.models.transet import TransET
 
-RESIDUALS = {slot: f"{slot}_residual" for slot in SLOTS.values()}
+RESIDUALS = {"domain": "domain_residual", "range": "range_residual"}
+SLOWER = 0.3  # c acts on every triple of its slots, and at Adagrad's full rate it overfits
 
 
 class TransETPlus(TransET):
-    relation_tables = ("shift", *RESIDUALS.values())
+    class Settings(TransET.Settings):
+        defaults = {"recipe": "softmax", "reverse": True, "evidence": True}
+        by_recipe = {"softmax": {"temperature": 5.0, "negative_weight": 20.0}}
 
-    def initial_weights(self) -> Weights:
-        weights = super().initial_weights()
-        return weights | {table: torch.zeros_like(weights[table]) for table in RESIDUALS.values()}
+    def parameters(self) -> dict[str, Parameter]:
+        tables = super().parameters()
+        residual = Parameter(tables["kernel"].size, constant(0.0), adagrad_scale=SLOWER)
+        tables["kernel"] = replace(tables["kernel"], adagrad_scale=SLOWER)
+        return tables | dict.fromkeys(RESIDUALS.values(), residual)
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
-        kernels = {slot: rows[slot] + rows[residual] for slot, residual in RESIDUALS.items()}
-        return super().prepare(rows | kernels, relations)
-
-    def adagrad_rate(self, table: str) -> float:
-        # A kernel acts on every fact of its slots, and at the full rate it overfits.
-        return 1.0 if table in ("entity", "shift") else 0.3
+        vectors = {slot: rows[slot] + rows[residual] for slot, residual in RESIDUALS.items()}
+        return super().prepare(rows | vectors, relations)

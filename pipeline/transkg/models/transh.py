@@ -3,18 +3,19 @@
 from torch import Tensor
 from torch.nn.functional import pad
 
-from transkg.models.algebra import onto_hyperplane, onto_sphere, products
-from transkg.models.base import Rows
-from transkg.models.embedding import Limits
-from transkg.models.translation import Translation
+from transkg.graph.graph import HEAD
+from transkg.models.base.algebra import length, onto_hyperplane, onto_sphere, products
+from transkg.models.base.embedding import Rows
+from transkg.models.base.model import Kernel
+from transkg.models.base.parameter import Parameter
+from transkg.models.families.translation import Translation, TranslationKernel
 
 
 class TransH(Translation):
-    relation_tables = ("shift", "normal")
-    same_at_both_ends = True
-
-    def limits(self) -> Limits:
-        return {"normal": onto_sphere}
+    def parameters(self) -> dict[str, Parameter]:
+        return super().parameters() | {
+            "normal": Parameter(self.settings.dim, constraint=onto_sphere)
+        }
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         return rows | {"normal": onto_sphere(rows["normal"])}
@@ -22,7 +23,16 @@ class TransH(Translation):
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
         return onto_hyperplane(entity, relation["normal"])
 
-    def match(self, query: Tensor, relation: Rows, features: Tensor) -> Tensor:
-        # ‖e⊥‖² = ‖e‖² − (w·e)², and the features hold only the first term.
-        heights = products(pad(relation["normal"], (0, 2)), features)
-        return products(query, features).addcmul_(heights, heights, value=-1)
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        gap = self.project(head - tail, relation, HEAD)  # h⊥ − t⊥, by one projection
+        return length(gap + relation["shift"], self.settings.norm)
+
+    def kernel(self) -> Kernel | None:
+        return _Kernel(self) if self.settings.norm == 2 else super().kernel()
+
+
+class _Kernel(TranslationKernel):
+    def match(self, queries: Tensor, relation: Rows, candidates: Tensor) -> Tensor:
+        # ‖e⊥‖² = ‖e‖² − (w·e)², and the candidates' vectors hold only the first term.
+        heights = products(pad(relation["normal"].to(queries.dtype), (0, 2)), candidates)
+        return products(queries, candidates).addcmul_(heights, heights, value=-1)

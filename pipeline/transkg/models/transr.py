@@ -2,21 +2,38 @@
 
 from torch import Tensor
 
-from transkg.models.algebra import identities, random_directions, transform
-from transkg.models.base import Rows, Weights
-from transkg.models.translation import MatrixTranslation
+from transkg.graph.graph import HEAD
+from transkg.models.base.algebra import length, transform
+from transkg.models.base.embedding import Rows
+from transkg.models.base.model import Kernel
+from transkg.models.base.parameter import Parameter, identities
+from transkg.models.families.matrix import MatrixKernel
+from transkg.models.families.translation import Translation
+from transkg.settings.run import Automatic
 
 
-class TransR(MatrixTranslation):
-    relation_tables = ("shift", "matrix")
-    same_at_both_ends = True
+class TransR(Translation):
+    class Settings(Translation.Settings):
+        relation_dim: Automatic = None
 
-    def initial_weights(self) -> Weights:
+    settings: Settings
+
+    def parameters(self) -> dict[str, Parameter]:
         dim, relation_dim = self.settings.dim, self.settings.relation_dim or self.settings.dim
-        return super().initial_weights() | {
-            "shift": random_directions(self.relation_count, relation_dim),
-            "matrix": identities(self.relation_count, relation_dim, dim),
+        return {
+            "entity": Parameter(dim),
+            "shift": Parameter(relation_dim),
+            "matrix": Parameter((relation_dim, dim), identities),
         }
 
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
         return transform(relation["matrix"], entity)
+
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        gap = self.project(head - tail, relation, HEAD)  # M h − M t, by one product
+        return length(gap + relation["shift"], self.settings.norm)
+
+    def kernel(self) -> Kernel | None:
+        if self.settings.norm == 2:
+            return MatrixKernel(self, same_at_both_ends=True)
+        return super().kernel()

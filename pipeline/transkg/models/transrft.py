@@ -1,34 +1,53 @@
-"""TransRFT: f = ω(h, r, t) · ‖h⊥ + (r + β_r) − t⊥‖, with TransH's projection.
+"""TransRFT: f = ω(h, r, t) · ‖h⊥ + (r + β) − t⊥‖, with TransH's projection x⊥ = x − (w·x)w.
 
-The flexible translation β_r is slack along a learned unit direction u_r: the residual x loses
-clamp(x·u_r, ±slack)·u_r. The weight ω is in adjustments/neighbourhood.py.
+The flexible translation β is slack along a learnt unit direction u. The weight ω comes from the
+relation's neighbourhood, a feature that the scorer multiplies by: scoring/features/neighbourhood.py.
 """
 
 from torch import Tensor
 
-from transkg.models.algebra import dot, length, onto_hyperplane, onto_sphere
-from transkg.models.base import Rows
-from transkg.models.embedding import Limits
-from transkg.models.translation import Translation
-
-UNIT = ("normal", "direction")
+from transkg.models.base.algebra import dot, length, onto_hyperplane, onto_sphere
+from transkg.models.base.embedding import Rows
+from transkg.models.base.model import Kernel
+from transkg.models.base.parameter import Parameter
+from transkg.models.families.translation import ProjectingKernel, Translation
+from transkg.settings.base import NonNegative
 
 
 class TransRFT(Translation):
-    relation_tables = ("shift", *UNIT)
-    same_at_both_ends = True
-    factorised = False  # the clamp is not linear in the candidate
+    class Settings(Translation.Settings):
+        defaults = {"norm": 1, "neighbourhood": "scoring"}
+        slack: NonNegative = 0.1
 
-    def limits(self) -> Limits:
-        return dict.fromkeys(UNIT, onto_sphere)
+    settings: Settings
+
+    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
+        w, r, u = relation["normal"], relation["shift"], relation["direction"]
+        residual = onto_hyperplane(head - tail, w) + r  # h⊥ + r − t⊥
+        return length(residual + self.beta(dot(residual, u), u), self.settings.norm)
+
+    def beta(self, along: Tensor, u: Tensor) -> Tensor:
+        """β cancels the residual's part along u, as far as the slack allows."""
+        return -along.clamp(-self.settings.slack, self.settings.slack) * u
+
+    def parameters(self) -> dict[str, Parameter]:
+        unit = Parameter(self.settings.dim, constraint=onto_sphere)
+        return super().parameters() | {"normal": unit, "direction": unit}
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
-        return rows | {name: onto_sphere(rows[name]) for name in UNIT}
+        return rows | {name: onto_sphere(rows[name]) for name in ("normal", "direction")}
 
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
         return onto_hyperplane(entity, relation["normal"])
 
+    def kernel(self) -> Kernel | None:
+        return _Kernel(self)
+
+
+class _Kernel(ProjectingKernel):
+    model: TransRFT
+
     def compare(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
-        direction, slack = relation["direction"], self.settings.slack
-        along = (dot(head, direction) - dot(tail, direction)).clamp(-slack, slack)
-        return length(head - tail - along * direction, self.settings.norm)
+        u = relation["direction"]
+        along = dot(head, u) - dot(tail, u)  # once per entity, and not once per pair
+        return length(head - tail + self.model.beta(along, u), self.model.settings.norm)

@@ -34,28 +34,28 @@ def data_items(data: dict[str, Any]) -> list[Item]:
     items: list[str | Item] = []
     if whole := data.get("sampled_from"):
         items += [
-            f"A dense sample of {whole['triples']:,} facts and {whole['entities']:,} entities."
+            f"A dense sample of {whole['triples']:,} triples and {whole['entities']:,} entities."
         ]
     skipped = in_words(data["skipped"])
     items += [
-        f"Not counted as facts: {skipped or 'nothing'}.",
+        f"Not counted as triples: {skipped or 'nothing'}.",
         f"Bad lines skipped: {data['bad_lines']:,}.",
         *(Item("", [line]) for line in data["first_bad_lines"]),
         *([f"Notices while reading: {len(data['notices']):,}."] if data["notices"] else []),
         *(Item("", [line]) for line in data["notices"]),
-        f"Train already links the two entities of {data['linked_share']:.1%} of the test facts. "
+        f"Train already links the two entities of {data['linked_share']:.1%} of the test triples. "
         "The unlinked figures leave those out.",
         f"Relations that were split by entity pair: {len(data['grouped_relations']):,}.",
-        f"Valid facts that are also in train: {data['valid_in_train']:,}.",
-        f"Test facts that are also in train: {data['test_in_train']:,}. "
+        f"Valid triples that are also in train: {data['valid_in_train']:,}.",
+        f"Test triples that are also in train: {data['test_in_train']:,}. "
         f"With an entity or relation that train lacks: {data['test_unseen']:,}. "
         f"Repeated rows in train: {data['repeated_in_train']:,}.",
-        f"False facts for classification, {false['origin']}: "
+        f"False triples for classification, {false['origin']}: "
         f"{false['valid']:,} in valid and {false['test']:,} in test.",
         f"{coverage['entities']:.1%} of the entities have a type. "
-        f"{coverage['facts_with_domain']:.1%} of the facts have a declared domain, "
+        f"{coverage['facts_with_domain']:.1%} of the triples have a declared domain, "
         f"{coverage['facts_with_range']:.1%} a range, and {coverage['facts_with_both']:.1%} both.",
-        f"Facts that contradict a declared type: {clashes['facts']:,} ({clashes['share']:.1%}).",
+        f"Triples that contradict a declared type: {clashes['facts']:,} ({clashes['share']:.1%}).",
         *(Item(f": {each['facts']:,}", [each["name"]]) for each in clashes["worst"][:5]),
     ]
     for kind in ("twins", "inverses"):

@@ -20,7 +20,7 @@ class Results:
     data: dict[str, Any]
     metrics: Runs
     ranks: dict[str, np.ndarray]
-    glimpses: dict[str, Any]
+    samples: dict[str, Any]
     curves: dict[str, dict[str, figures.Points]]  # by figure, then run
 
     def tables(self) -> dict[str, Table]:
@@ -30,8 +30,8 @@ class Results:
             ),
             "Mean and standard deviation over seeds": seeds_table(self.metrics),
             "Hits@10 by category": category_table(self.metrics),
-            "MRR by relation, for the commonest in test": relation_table(self.glimpses),
-            "Paired bootstrap over the test facts": differences_table(self.ranks),
+            "MRR by relation, for the commonest in test": relation_table(self.samples),
+            "Paired bootstrap over the test triples": differences_table(self.ranks),
         }
         return {title: table for title, table in tables.items() if table}
 
@@ -53,11 +53,11 @@ def best_first(runs: Runs) -> list[str]:
 
 def _section(results: Results) -> dict[str, Any]:
     ordered = best_first(results.metrics)
-    mapped = next((run for run in ordered if results.glimpses[run]["map"]), None)
+    mapped = next((run for run in ordered if results.samples[run]["map"]), None)
     return {
         "best": ordered[0],
         "bars": [(run, results.metrics[run]["filtered"]["mrr"]) for run in ordered],
-        "predictions": results.glimpses[ordered[0]]["predictions"],
+        "predictions": results.samples[ordered[0]]["predictions"],
         "curves": {
             "Valid, at each check": figures.curves(results.curves["valid"], relative=False),
             "Loss, as a share of its highest": figures.curves(
@@ -65,7 +65,7 @@ def _section(results: Results) -> dict[str, Any]:
             ),
         },
         "mapped": mapped,
-        "map": mapped and figures.entity_map(**results.glimpses[mapped]["map"]),
+        "map": mapped and figures.entity_map(**results.samples[mapped]["map"]),
         "data": data_table(results.data),
         "notes": data_items(results.data),
     }

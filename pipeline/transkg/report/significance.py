@@ -1,4 +1,4 @@
-"""Whether two runs really differ: over their seeds, and by a paired bootstrap over test facts."""
+"""Whether two runs really differ: over their seeds, and by a paired bootstrap over test triples."""
 
 from itertools import combinations
 
@@ -29,7 +29,7 @@ def seeds_table(runs: Runs) -> Table | None:
 def differences(ranks: dict[str, np.ndarray]) -> dict[tuple[str, str], np.ndarray]:
     """For each two runs, the better first: the gap in MRR, and its 95% interval's two ends.
 
-    A run's ranks are (seeds, facts, sides). Each resample draws the same facts for all runs.
+    A run's ranks are (seeds, triples, sides). Each resample draws the same triples for all runs.
     """
     scores = np.stack([(1 / each.astype(float)).mean((0, 2)) for each in ranks.values()], axis=1)
     random, count, means = np.random.default_rng(0), len(scores), scores.mean(0)

@@ -89,12 +89,12 @@ def category_table(runs: Runs) -> Table:
     return Table(["Model", *(f"{side} {kind}" for side, kind in columns)], rows)
 
 
-def relation_table(glimpses: dict[str, Any]) -> Table:
+def relation_table(samples: dict[str, Any]) -> Table:
     rows = [
         [found[0][0], f"{found[0][1]:,}", *(f"{mrr:.3f}" for *_, mrr in found)]
-        for found in zip(*(each["relations"] for each in glimpses.values()), strict=True)
+        for found in zip(*(each["relations"] for each in samples.values()), strict=True)
     ]
-    return Table(["Relation", "Facts", *glimpses], rows)
+    return Table(["Relation", "Triples", *samples], rows)
 
 
 def _figure(group: dict[str, float], key: str) -> str:

@@ -22,6 +22,7 @@ Positive = Annotated[Number, Field(gt=0, description="a number above 0")]
 NonNegative = Annotated[Number, Field(ge=0, description="a number, 0 or more")]
 Share = Annotated[Number, Field(ge=0, le=1, description="a number from 0 to 1")]
 Seed = Annotated[Integer, Field(ge=0, lt=2**63, description="a whole number, 0 or more")]
+Norm = Annotated[Integer, Field(ge=1, le=2, description="1 or 2")]
 Switch = Annotated[StrictBool, Field(description="true or false")]
 Device = Annotated[
     str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="auto, cpu, cuda or cuda:N")

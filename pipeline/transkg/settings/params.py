@@ -8,7 +8,6 @@ from pydantic import Field
 
 from transkg.errors import InputError
 from transkg.settings.base import Device, Seed, Settings, Share, mapping, unknown
-from transkg.settings.catalogue import MODELS, Values, check_layer, entry, run_settings
 from transkg.settings.data import (
     BENCHMARKS,
     BUILT_IN,
@@ -18,7 +17,8 @@ from transkg.settings.data import (
     SplitSettings,
 )
 from transkg.settings.names import check_apart, check_name
-from transkg.settings.run import RunSettings
+from transkg.settings.resolve import MODELS, check_layer, model_settings, run_settings
+from transkg.settings.run import RunSettings, Values
 from transkg.settings.yaml_file import read_yaml
 
 TOP_LEVEL_ONLY = {"rho", "device"}
@@ -129,15 +129,16 @@ def _layered(top: TopLevel, datasets: list[str]) -> dict[tuple[str, str], Values
     layers = TrainLayers.parse(top.train, "train")
     if "model" in mapping(layers.defaults, "train.defaults"):
         raise InputError("train.defaults.model: name a run's model under train.models")
-    shared = {"rho": top.rho, "seed": top.seed, "device": top.device}
-    shared |= _layer(layers.defaults, "train.defaults")
-
     everywhere = _over({name: {"model": name} for name in MODELS}, layers.models, "train.models")
     by_dataset = dict.fromkeys([*datasets, *TUNED_FOR], everywhere)
     for dataset, runs in mapping(layers.datasets, "train.datasets").items():
         if dataset not in by_dataset:
             raise unknown("dataset", f"train.datasets.{dataset}", str(dataset), datasets)
         by_dataset[dataset] = _over(everywhere, runs, f"train.datasets.{dataset}")
+
+    models = {run["model"]: None for runs in by_dataset.values() for run in runs.values()}
+    shared = {"rho": top.rho, "seed": top.seed, "device": top.device}
+    shared |= _layer(layers.defaults, "train.defaults", *MODELS, *models)
 
     for dataset in top.datasets:
         _check_list(top.models, "models", "model", list(by_dataset[dataset]))
@@ -159,15 +160,15 @@ def _over(earlier: dict[str, Values], section: Any, where: str) -> dict[str, Val
         check_name(name, place, "run")
         layer = dict(mapping(layer, place))
         key = f"{place}.model" if "model" in layer else place
-        entry(model := layer.pop("model", below["model"]), key)
+        model_settings(model := layer.pop("model", below["model"]), key)
         runs[name] = below | _layer(layer, place, model) | {"model": model}
     return runs
 
 
-def _layer(values: Any, where: str, model: str | None = None) -> Values:
+def _layer(values: Any, where: str, *models: str) -> Values:
     if key := min(TOP_LEVEL_ONLY & mapping(values, where).keys(), default=None):
         raise InputError(f"{where}.{key}: set `{key}` at the top level, and nowhere else")
-    return check_layer(values, where, model)
+    return check_layer(values, where, *models)
 
 
 def _check_list(names: list[str], where: str, kind: str, known: list[str]) -> None:

@@ -1,15 +1,19 @@
-"""The settings of one training run. docs/settings.md explains each."""
+"""The settings that every run has. Its model, loss and features each add their own.
 
-from typing import Annotated, Literal
+docs/settings.md explains them.
+"""
 
-from pydantic import Field
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
 
+from pydantic import AfterValidator, ConfigDict, Field
+
+from transkg.errors import InputError
 from transkg.settings.base import (
     Count,
     Device,
-    Integer,
     NonNegative,
-    Number,
     Positive,
     PositiveCount,
     Seed,
@@ -17,14 +21,43 @@ from transkg.settings.base import (
     Share,
     Switch,
 )
+from transkg.settings.parts import Kind, ModelSource, names
 
+Values = dict[str, Any]
 Automatic = Annotated[PositiveCount | None, Field(description="auto, or a whole number, 1 or more")]
+SlotSource = Literal["declared", "inferred"]
+
+
+@dataclass(frozen=True)
+class OnlyIf:
+    """Marks a setting that a run reads, and so re-runs for, only if this holds of its settings."""
+
+    holds: Callable[[Any], Any]
+
+
+def _one_of(kind: Kind) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names(kind):
+            raise ValueError(name)
+        return name
+
+    return AfterValidator(check)
 
 
 class RunSettings(Settings):
-    """A run reads only some of these, and each model has defaults of its own: see catalogue.py."""
+    """A part's `Settings` extends this. `resolve.py` joins those of a run's parts into one."""
 
-    model: str = Field("transet", description="a model's name")
+    model_config = ConfigDict(defer_build=True)
+
+    # How a part changes the defaults of settings that others declare. A model's win over a loss's.
+    defaults: ClassVar[Values] = {}
+    by_recipe: ClassVar[dict[str, Values]] = {}
+    by_scale: ClassVar[dict[str, Values]] = {}
+
+    learns: ClassVar[bool] = True  # false for a model that has no parameters
+    source: ClassVar[ModelSource]  # of the run's model
+
+    model: str = Field(default="transet", description="a model's name, or file.py:Class")
     seed: Seed = 0
     repeats: PositiveCount = 1
     device: Device = "auto"
@@ -33,24 +66,28 @@ class RunSettings(Settings):
     dim: PositiveCount = 100
     reverse: Switch = False
     neighbourhood: Literal["none", "scoring", "loss"] = "none"
-    neighbour_weight: Share | None = Field(None, description="auto, or a number from 0 to 1")
+    neighbour_weight: Annotated[Share | None, OnlyIf(lambda run: run.neighbourhood != "none")] = (
+        Field(default=None, description="auto, or a number from 0 to 1")
+    )
     evidence: Switch = False
-    path_length: Integer | None = Field(
-        None, ge=1, le=6, description="auto, or a number from 1 to 6"
+    features: Annotated[
+        tuple[Annotated[str, _one_of("feature")], ...], OnlyIf(lambda run: run.evidence)
+    ] = Field(
+        default=("priors", "itself", "paths"),
+        description=f"a list of any of {', '.join(names('feature'))}",
     )
 
-    recipe: Literal["margin", "adversarial", "softmax"] = "margin"
+    rho: Annotated[Share, OnlyIf(lambda run: run.draws_by_rho)] = 0.3
+
+    recipe: Annotated[str, _one_of("recipe")] = Field(
+        default="margin", description=f"one of {', '.join(names('recipe'))}"
+    )
     optimiser: Literal["sgd", "adagrad"] = "sgd"
     lr: Positive = 0.1
     batch_size: Automatic = None
-    shared_rows: Literal["mean", "sum"] = "mean"
-    margin: NonNegative = 0.5
-    negatives: PositiveCount = 1
-    temperature: NonNegative = 1.0
-    squared: Switch = False
-    n3: NonNegative = 0.0
-    negative_weight: Positive = 1.0
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    shared_rows: Annotated[Literal["mean", "sum"], OnlyIf(lambda run: run.optimiser == "sgd")] = (
+        "mean"
+    )
 
     epochs: PositiveCount = 500
     patience: Count = 3
@@ -60,30 +97,39 @@ class RunSettings(Settings):
     check_every: PositiveCount = 20
     check_facts: PositiveCount = 2000
 
-    sampler: Literal["uniform", "bernoulli", "typed", "typed_bernoulli", "typed_by_size"] = (
-        "uniform"
-    )
-    rho: Share = 0.3
-    type_boost: NonNegative = 10.0
-    slot_types: Literal["declared", "inferred"] = "declared"
-    near: Share = 0.0
-    near_count: PositiveCount = 50
-    near_every: PositiveCount = 25
-
-    # Of single models.
-    norm: Integer = Field(2, ge=1, le=2, description="1 or 2")
-    type_rate: NonNegative = 0.01
-    slack: NonNegative = 0.1
-    relation_dim: Automatic = None
-    encoder: Literal["whe", "rhe"] = "whe"
-    levels: PositiveCount = 3
-    eta: Number = Field(0.1, gt=0, lt=1, description="a number above 0 and below 1")
-    attribute_values: Count = 50
-    correlation: NonNegative = 0.1
-    factors: PositiveCount = 200
-    mixture_limit: Positive = 1.0
-    slices: PositiveCount = 2
+    @property
+    def scale(self) -> str:
+        """What the model's distance is: "L1", "L2", or a negated "product". Defaults go by it."""
+        return f"L{norm}" if (norm := getattr(self, "norm", None)) else "product"
 
     @property
-    def typed(self) -> bool:
-        return self.sampler.startswith("typed")
+    def draws_by_rho(self) -> bool:
+        return getattr(self, "sampler", None) in ("typed", "typed_bernoulli")
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """The features that the run's scorer has."""
+        if self.evidence:
+            return tuple(dict.fromkeys(self.features))
+        return () if self.neighbourhood == "none" else ("neighbourhood",)
+
+    def check(self, given: Values) -> None:
+        """Refuse settings that cannot work together. `given` has those that the user gave."""
+        if self.neighbourhood != "none" and self.evidence:
+            raise InputError("evidence includes the neighbourhood; set one of the two off")
+        if self.neighbourhood != "none" and self.scale == "product":
+            raise InputError(
+                f"neighbourhood scales a distance, and {self.model} has none; set it to none"
+            )
+
+    def in_use(self) -> Values:
+        """The settings that the run reads, and so the only ones whose change can re-run it."""
+        unread = {
+            key
+            for key, field in type(self).model_fields.items()
+            if any(isinstance(mark, OnlyIf) and not mark.holds(self) for mark in field.metadata)
+        }
+        if not self.learns:
+            kept = {"model", "device", *["evidence", "features"] * self.evidence}
+            unread |= RunSettings.model_fields.keys() - kept
+        return self.model_dump(mode="json", exclude=unread)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import reduce
 
-from transkg.settings.catalogue import Values, in_use
 from transkg.settings.params import RUN_DEFAULTS, Params
+from transkg.settings.run import Values
 
 Place = tuple[str, ...]  # the keys that lead to a section, or to a setting
 
@@ -31,7 +31,7 @@ def unused_settings(params: Params) -> Iterator[str]:
             ("train", "datasets", dataset, run),
         )
         last = {key: (*layer, key) for layer in layers for key in _section(params, layer)}
-        used = in_use(settings)
+        used = settings.in_use()
         for layer in layers:
             for place, value in _chosen(params, layer).items():
                 given.add(place)

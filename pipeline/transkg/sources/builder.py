@@ -58,12 +58,12 @@ class GraphBuilder:
         self.schema, self.texts, self.notes = Schema(), Texts(), Notes()
         self.entities, self.relations, self._classes = Numbering(), Numbering(), Numbering()
         self.may_hold_our_iris = False  # whether RDF may repeat what a table says
-        self._parts: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+        self._splits: defaultdict[str, list[np.ndarray]] = defaultdict(list)
         self._entity_types = [np.empty((0, 2), np.int32)]
 
-    def add_facts(self, part: str, heads: Labels, relations: Labels, tails: Labels) -> None:
+    def add_triples(self, part: str, heads: Labels, relations: Labels, tails: Labels) -> None:
         ids = self.entities(heads), self.relations(relations), self.entities(tails)
-        self._parts[part].append(np.stack(ids, axis=1))
+        self._splits[part].append(np.stack(ids, axis=1))
 
     def add_types(self, entities: Labels, classes: Labels) -> None:
         """An empty class gives no type."""
@@ -83,17 +83,17 @@ class GraphBuilder:
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
         """If the block fails, forget what it added. Labels may stay: unused ones are dropped."""
-        parts = defaultdict(list, {name: list(chunks) for name, chunks in self._parts.items()})
+        parts = defaultdict(list, {name: list(chunks) for name, chunks in self._splits.items()})
         before = parts, list(self._entity_types), deepcopy(self.notes)
         try:
             yield
         except Exception:
-            self._parts, self._entity_types, self.notes = before
+            self._splits, self._entity_types, self.notes = before
             raise
 
     def build(self) -> Graph:
         """An entity is whatever stands in a triple; types and names of anything else are dropped."""
-        parts = {name: np.concatenate(self._parts.pop(name)) for name in sorted(self._parts)}
+        parts = {name: np.concatenate(self._splits.pop(name)) for name in sorted(self._splits)}
         iris = self.may_hold_our_iris
         entities, entity_ids = self.entities.sort((t[:, ::2] for t in parts.values()), iris)
         relations, relation_ids = self.relations.sort((t[:, 1] for t in parts.values()), iris)
@@ -127,7 +127,7 @@ class GraphBuilder:
             return graph
         distinct = graph.distinct(parts["all"])
         self.notes.skipped["repeated"] += len(parts["all"]) - len(distinct)
-        return replace(graph, parts={"all": distinct})
+        return replace(graph, splits={"all": distinct})
 
 
 def _type_named(name: str) -> str:

@@ -30,7 +30,9 @@ def write_geo(folder: Path) -> SourceSettings:
     )
     folder.mkdir(parents=True, exist_ok=True)
     _write(
-        stated, "From GeoNames (geonames.org, CC BY 4.0).", [*world.facts(), *world.types.values()]
+        stated,
+        "From GeoNames (geonames.org, CC BY 4.0).",
+        [*world.triples(), *world.types.values()],
     )
     _write(derived, "Derived from GeoNames' coordinates; not stated by it.", world.nearest_cities())
     shutil.copyfile(Path(__file__).with_suffix(".ttl"), ontology)
@@ -97,7 +99,7 @@ class World:
     def _country(self, code: str) -> str:
         return self._entity(self.countries[code]["name"], f"{DBO}Country")
 
-    def facts(self) -> Iterator[Triple]:
+    def triples(self) -> Iterator[Triple]:
         for record in self.cities:
             city, country = self._city(record), self._country(record["countrycode"])
             yield city, f"{DBO}country", country

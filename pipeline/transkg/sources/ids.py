@@ -20,7 +20,7 @@ def read_openke(folder: Path, builder: GraphBuilder, encoding: str) -> None:
         heads, tails, middles = read_ids(
             folder / f"{part}2id.txt", entities, entities, relations, encoding=encoding
         )
-        builder.add_facts(part, heads, middles, tails)
+        builder.add_triples(part, heads, middles, tails)
 
 
 def read_names(path: Path, encoding: str = "UTF-8") -> Names:

@@ -44,6 +44,6 @@ def read_listed(given: Input, settings: TableSettings, relations: Container[str]
     reader.triples([(grid, "all")])
     source = grid if isinstance(grid, Path) else grid.source
     check_graph(str(source), graph := builder.build(), builder.notes)
-    columns = list(map(Column.of, graph.labels(graph.parts["all"])))
+    columns = list(map(Column.of, graph.labels(graph.splits["all"])))
     rows = Grid(source, list(layout.usual), columns, lines=np.zeros(len(columns[0]), int))
     return Listed(TripleTable.of(rows, TRIPLES, None), reader)

@@ -33,7 +33,7 @@ def _lines(graph: Graph, notes: Notes) -> Iterator[str]:
         if columns:
             yield f"  columns: {', '.join(f'{role} = {title}' for role, title in columns.items())}"
         yield from (f"    {'  |  '.join(cell[:80] for cell in row)}" for row in examples)
-    triples = sum(len(each) for name, each in graph.parts.items() if not name.endswith("_false"))
+    triples = sum(len(each) for name, each in graph.splits.items() if not name.endswith("_false"))
     named = sum(bool(text.name) for text in graph.vocabulary.texts.get("entities", {}).values())
     yield (
         f"In all: {triples:,} triples, {len(graph.entities):,} entities ({named:,} with a name), "

@@ -40,7 +40,7 @@ def dbpedia98k(builder: GraphBuilder) -> None:
         *read_ids(public_file("dbpedia98k/relation_type.txt"), relations, types, types)
     )
     for part in SPLITS:
-        builder.add_facts(
+        builder.add_triples(
             part, *read_ids(public_file(f"dbpedia98k/{part}.txt"), entities, relations, entities)
         )
 

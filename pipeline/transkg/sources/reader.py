@@ -106,11 +106,11 @@ class Reader:
                 ([relations], builder.relations),
             ):
                 checks.check_spaces(grid, columns, known.ids, known.padded)
-            builder.add_facts(split, *true)
+            builder.add_triples(split, *true)
             counts = {"triples": len(true[0]), "rows labelled false or negated": len(false[0])}
             notes.readings.append(Reading(grid.name, titles, _first_rows(true), counts))
         if len(false[0]) and split in ("valid", "test"):
-            builder.add_facts(f"{split}_false", *false)
+            builder.add_triples(f"{split}_false", *false)
         else:
             notes.skipped["labelled_false"] += len(false[0])
         self.describe_ends(table)

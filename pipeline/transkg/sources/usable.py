@@ -9,11 +9,11 @@ from transkg.sources.notes import Notes, in_words
 
 def check_graph(name: str, graph: Graph, notes: Notes) -> None:
     for split in ("all", *SPLITS):
-        if (triples := graph.parts.get(split)) is None:
+        if (triples := graph.splits.get(split)) is None:
             continue
         what = f"{name}: it holds" if split == "all" else f"{name}: its {split} table holds"
         if not len(triples):
-            raise InputError(f"{what} no fact between two entities. {_why_empty(notes)}".strip())
+            raise InputError(f"{what} no triple between two entities. {_why_empty(notes)}".strip())
         if split in ("valid", "test") and np.isin(triples[:, 1], graph.train[:, 1]).mean() < 0.5:
             raise InputError(
                 f"{what} mostly relations that train lacks. "

@@ -8,10 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from transkg.progress import notice
-from transkg.settings.catalogue import in_use
 from transkg.settings.params import PATH_KEYS, RUN_DEFAULTS, Params, read_params
 from transkg.settings.unused import unused_settings
-from transkg.stages.fingerprints import code_hash, input_hashes, library_versions
+from transkg.stages.fingerprints import (
+    Module,
+    code_hash,
+    input_hashes,
+    library_versions,
+    part_modules,
+)
 from transkg.stages.layout import SETTINGS, configured_mark
 from transkg.writing import whole, write_json, write_text
 
@@ -34,7 +39,7 @@ def run() -> None:
 
 
 def _settings_files(params: Params) -> Iterator[tuple[str, dict[str, Any]]]:
-    def code(stage: str, *modules: str) -> dict[str, Any]:
+    def code(stage: str, *modules: Module) -> dict[str, Any]:
         modules = f"transkg.stages.{stage}", *modules
         return {"code": code_hash(*modules), "libraries": library_versions(*modules)}
 
@@ -44,9 +49,9 @@ def _settings_files(params: Params) -> Iterator[tuple[str, dict[str, Any]]]:
         yield f"{dataset}/split", _split(params, dataset) | code("split")
     evaluation = {"settings": params.evaluate.model_dump(), "device": params.device}
     for (dataset, name), settings in params.runs.items():
-        module = f"transkg.models.{settings.model}"
-        yield f"{dataset}/train-{name}", {"settings": in_use(settings)} | code("train", module)
-        yield f"{dataset}/evaluate-{name}", evaluation | code("evaluate", module)
+        parts, model = part_modules(settings), {"model": settings.model}
+        yield f"{dataset}/train-{name}", {"settings": settings.in_use()} | code("train", *parts)
+        yield f"{dataset}/evaluate-{name}", evaluation | model | code("evaluate", *parts)
     yield "report", {"datasets": params.datasets, "models": params.models} | code("report")
 
 
@@ -62,6 +67,6 @@ def _extract(params: Params, dataset: str) -> dict[str, Any]:
 
 def _split(params: Params, dataset: str) -> dict[str, Any]:
     sample = params.samples.get(dataset)
-    # A ready split reads only the seed, for its false facts.
+    # A ready split reads only the seed, for its false triples.
     split = params.split.model_dump(include={"seed"} if params.comes_split(dataset) else None)
     return {"sample": sample and sample.model_dump(), "split": split}

@@ -4,25 +4,32 @@ import shutil
 
 import numpy as np
 
+from transkg.devices import pick_device
 from transkg.evaluation.metrics import Evaluation, evaluate, over_seeds
-from transkg.query.folder import load_model, read_description
-from transkg.query.glimpse import glimpse
+from transkg.processes import keep_freed_memory
 from transkg.stages import checkpoints, layout
+from transkg.store.format1 import read_description, read_run
+from transkg.tasks.report_samples import report_samples
 from transkg.writing import whole, write_json
 
 
 def run(dataset: str, name: str) -> None:
+    keep_freed_memory()
     checkpoints.clear_finished()
     stage = layout.read_json(layout.settings_file(dataset, f"evaluate-{name}"))
     folder = layout.model_folder(dataset, name)
 
     def measured(repeat: int) -> Evaluation:
-        model, _, history = load_model(layout.repeat_within(folder, repeat), stage["device"])
-        result = evaluate(model, stage["settings"]["hits_at"], stage["settings"]["facts"])
-        parameters = sum(table.numel() for table in model.learnt.values())
-        result.metrics["training"] = {"epochs": len(history), "parameters": parameters}
+        run = read_run(
+            layout.repeat_within(folder, repeat), pick_device(stage["device"]), stage["model"]
+        )
+        result = evaluate(run.scorer, stage["settings"]["hits_at"], stage["settings"]["facts"])
+        parameters = sum(table.numel() for table in run.scorer.model.learnt.values())
+        result.metrics["training"] = {"epochs": len(run.history), "parameters": parameters}
         if repeat == 0:
-            write_json(draft / "glimpse.json", glimpse(model, result))
+            write_json(
+                draft / "samples.json", report_samples(run.scorer, result.triples, result.ranks)
+            )
         return result
 
     with whole(layout.details_folder(dataset, name)) as draft:

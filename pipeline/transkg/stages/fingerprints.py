@@ -12,6 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from transkg.errors import InputError
+from transkg.settings.parts import is_users_own, module_of
+from transkg.settings.run import RunSettings
+
+Module = str | Path  # one of the package, by name; or a user's file
 
 PACKAGE = Path(__file__).parent.parent
 DATA_SUFFIXES = (".ttl", ".toml", ".html")  # a module's data file has the same name
@@ -31,12 +35,22 @@ LIBRARIES = {
 }
 
 
-def code_hash(*modules: str) -> str:
+def part_modules(settings: RunSettings) -> list[Module]:
+    """The files of a run's model, loss and features, which no stage imports by name."""
+    own = is_users_own(model := settings.model)
+    modules: list[Module] = [
+        Path(model.rpartition(":")[0]).resolve() if own else module_of("model", model)
+    ]
+    modules += [module_of("recipe", settings.recipe)] * settings.learns
+    return modules + [module_of("feature", name) for name in settings.feature_names]
+
+
+def code_hash(*modules: Module) -> str:
     """Covers the modules and all that they load of the package, but no comment or docstring."""
     return hashlib.sha256(b"".join(map(_module_hash, _loaded(*modules)))).hexdigest()[:16]
 
 
-def library_versions(*modules: str) -> dict[str, str]:
+def library_versions(*modules: Module) -> dict[str, str]:
     """Of the libraries that the modules import, at any depth. None of them is imported here."""
     imported = {name.partition(".")[0] for path in _loaded(*modules) for name in _imports(path)}
     return {each: _release(each) for name, each in LIBRARIES.items() if name in imported}
@@ -48,24 +62,20 @@ def _release(library: str) -> str:
     return version(library).partition("+")[0]
 
 
-def _loaded(*modules: str) -> list[Path]:
-    seen, waiting = set(), [_file(module) for module in modules]
+def _loaded(*modules: Module) -> list[Path]:
+    seen, waiting = set(), [each if isinstance(each, Path) else _file(each) for each in modules]
     while waiting:
         if (path := waiting.pop()) and path not in seen:
             seen.add(path)
             waiting += [*map(_file, _imports(path)), *_plugins(path)]
-    return sorted(seen)
+    return sorted(seen, key=lambda path: (PACKAGE not in path.parents, path))
 
 
 @cache
 def _plugins(path: Path) -> list[Path]:
-    """The modules that a package loads by name. A run names its own model, so models are left out."""
+    """The modules of a package that loads all of them by name."""
     loads = path.name == "__init__.py" and "transkg.plugins" in _imports(path)
-    return (
-        list(path.parent.rglob("[!.]*.py"))
-        if loads and PACKAGE / "models" not in path.parents
-        else []
-    )
+    return list(path.parent.rglob("[!.]*.py")) if loads else []
 
 
 @cache

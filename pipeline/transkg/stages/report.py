@@ -50,7 +50,7 @@ def _results(dataset: str, runs: list[str]) -> Results:
         data=read_json(layout.metrics_file(dataset, "data")),
         metrics={run: read_json(layout.metrics_file(dataset, run)) for run in runs},
         ranks={run: np.load(folder / "ranks.npy") for run, folder in details.items()},
-        glimpses={run: read_json(folder / "glimpse.json") for run, folder in details.items()},
+        samples={run: read_json(folder / "samples.json") for run, folder in details.items()},
         curves={
             each: {run: read_curve(folder / "history.csv", each) for run, folder in details.items()}
             for each in FIGURES

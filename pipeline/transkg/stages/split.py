@@ -18,14 +18,14 @@ def run(dataset: str) -> None:
     settings = layout.read_json(layout.settings_file(dataset, "split"))
     notes = layout.read_json(layout.extract_folder(dataset) / "notes.json")
     graph = Graph.load(layout.extract_folder(dataset))
-    labelled = {name for name in SPLITS if f"{name}_false" in graph.parts}
+    labelled = {name for name in SPLITS if f"{name}_false" in graph.splits}
     if sample := settings["sample"] and SampleSettings.parse(settings["sample"]):
         notes["sampled_from"] = {
-            "triples": len(graph.parts["all"]),
+            "triples": len(graph.splits["all"]),
             "entities": len(graph.entities),
         }
     options = SplitSettings.parse(settings["split"])
-    grouping = "all" in graph.parts and options.group_pairs
+    grouping = "all" in graph.splits and options.group_pairs
     try:
         graph = split(graph, options, sample)
     except InputError as error:

@@ -9,8 +9,8 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from transkg.report.tables import markdown
-from transkg.settings.catalogue import Values
 from transkg.settings.params import TOP_LEVEL_ONLY
+from transkg.settings.run import Values
 from transkg.sweep.space import Space
 from transkg.sweep.trial import Trial
 

@@ -14,16 +14,18 @@ from transkg.devices import pick_device
 from transkg.errors import InputError
 from transkg.graph.graph import Graph
 from transkg.graph.split import split
-from transkg.settings.catalogue import run_settings
+from transkg.graph.vocabulary import Vocabulary
 from transkg.settings.params import Params, read_params
+from transkg.settings.parts import model_class
+from transkg.settings.resolve import run_settings
 from transkg.settings.run import RunSettings
 from transkg.sources.dataset import read_dataset
-from transkg.stages.fingerprints import code_hash
+from transkg.stages.fingerprints import code_hash, part_modules
 from transkg.sweep.outcome import best_first, command, summary, write_outcome
 from transkg.sweep.search import search
 from transkg.sweep.space import Space, read_space
 from transkg.sweep.workers import local_workers, ray_workers
-from transkg.training.margin import MarginRecipe
+from transkg.training.losses.margin import MarginLoss
 from transkg.training.memory import capacity, needs
 from transkg.writing import whole, write_text
 
@@ -56,9 +58,9 @@ def sweep(
         space.fixed["compile"] = "always"
 
     # Trials of other settings, data or code are never mixed: those get another folder.
-    code = code_hash("transkg.sweep.trial", f"transkg.models.{settings.model}")
+    code = code_hash("transkg.sweep.trial", *part_modules(settings))
     digest = hashlib.sha256(json.dumps([base | {"device": ""}, repr(space), prune, code]).encode())
-    for array in (*graph.parts.values(), graph.slots, graph.entity_types, graph.subtypes):
+    for array in (*graph.splits.values(), graph.slots, graph.entity_types, graph.subtypes):
         digest.update(array.tobytes())
     folder = SWEEPS / f"{dataset}-{run}-{digest.hexdigest()[:8]}"
     folder.mkdir(parents=True, exist_ok=True)
@@ -92,20 +94,30 @@ def _training_data(params: Params, dataset: str) -> Graph:
     with TemporaryDirectory() as scratch:
         graph, _ = read_dataset(dataset, params.sources.get(dataset), Path(scratch))
     graph = split(graph, params.split, params.samples.get(dataset))
-    parts = {name: graph.parts[name] for name in ("train", "valid", "valid_false")}
+    splits = {name: graph.splits[name] for name in ("train", "valid", "valid_false")}
     blank = [""] * len(graph.entities), [""] * len(graph.relations), [""] * len(graph.types)
-    return replace(graph, parts=parts, entities=blank[0], relations=blank[1], types=blank[2])
+    return replace(
+        graph,
+        vocabulary=Vocabulary(),
+        splits=splits,
+        entities=blank[0],
+        relations=blank[1],
+        types=blank[2],
+    )
 
 
 def _repays_compiling(graph: Graph, space: Space, settings: RunSettings) -> bool:
     """A trial too small to compile for its own sake may share the wait with many others."""
     work = len(graph.train) * settings.epochs * settings.dim * min(space.points_per_compilation, 20)
     unset = settings.compile == "auto" and "compile" not in space.fixed | space.axes
-    return unset and work > MarginRecipe.compile_above
+    return unset and work > MarginLoss.compile_above
 
 
 def _worker_count(graph: Graph, settings: RunSettings) -> int:
     """Trials of one thread each make the best use of cores, as far as memory allows."""
     device = pick_device(settings.device)
-    room = int(capacity(device) / (sum(needs(graph, settings).values()) + 2**30))
+    room = int(
+        capacity(device)
+        / (sum(needs(model_class(settings.source)(graph, settings)).values()) + 2**30)
+    )
     return 1 if device.type == "cuda" else max(1, min(torch.get_num_threads(), room))

@@ -11,7 +11,7 @@ import optuna
 from optuna.trial import TrialState, create_trial
 
 from transkg.progress import bar
-from transkg.settings.catalogue import Values
+from transkg.settings.run import Values
 from transkg.sweep.space import Space
 from transkg.sweep.trial import Curve, Trial
 from transkg.sweep.workers import Workers

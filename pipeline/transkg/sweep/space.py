@@ -17,8 +17,8 @@ from optuna.distributions import (
 
 from transkg.errors import InputError
 from transkg.settings.base import Number, Settings, Switch, mapping
-from transkg.settings.catalogue import Values, check_layer, in_use, run_settings
-from transkg.settings.run import RunSettings
+from transkg.settings.resolve import accepted_by, check_layer, run_settings
+from transkg.settings.run import Values
 from transkg.settings.yaml_file import read_yaml
 
 SHIPPED = Path(__file__).with_name("spaces")
@@ -79,11 +79,11 @@ class Space:
 
     def check(self, base: Values) -> None:
         """Refuse a space in which no point can run, or with an axis that would change nothing."""
-        read, dice = set[str](), random.Random(0)
+        read, rng = set[str](), random.Random(0)
         for _ in range(200):
-            point = {key: dice.choice(_marks(axis)) for key, axis in self.axes.items()}
+            point = {key: rng.choice(_marks(axis)) for key, axis in self.axes.items()}
             with suppress(InputError):
-                read |= in_use(run_settings(base | self.fixed | point)).keys()
+                read |= run_settings(base | self.fixed | point).in_use().keys()
         if not read:
             run_settings(base | self.fixed | point)  # which says why
         if key := min(self.axes.keys() - read, default=None):
@@ -121,7 +121,11 @@ def _axis(key: str, values: Any, model: str) -> BaseDistribution:
 
     def typed(value: Any) -> Any:
         check_layer({key: value}, "", model)
-        return value if value in ("auto", None) else getattr(RunSettings.parse({key: value}), key)
+        return (
+            value
+            if value in ("auto", None)
+            else getattr(accepted_by(model).parse({key: value}), key)
+        )
 
     if not isinstance(values, dict):
         if values == []:

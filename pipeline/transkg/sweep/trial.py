@@ -11,11 +11,12 @@ from optuna.trial import create_trial
 from transkg.devices import pick_device
 from transkg.errors import InputError
 from transkg.graph.graph import Graph
-from transkg.models.adjustments import adjustment_of
-from transkg.models.base import Model
-from transkg.settings.catalogue import Values, run_settings
-from transkg.training.descent import Epoch
-from transkg.training.loop import train
+from transkg.graph.holdout import unfitted
+from transkg.scoring.scorer import Scorer
+from transkg.settings.resolve import run_settings
+from transkg.settings.run import Values
+from transkg.training.fit import fit_uncalibrated
+from transkg.training.trainer import Epoch
 from transkg.training.validation import Validator
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -33,26 +34,29 @@ class Trial:
     error: str = ""
 
 
-def run_trial(graph: Graph, base: Values, point: Values, rivals: list[Curve]) -> Trial:
-    """It is pruned once it trails the median of `rivals`, the curves of the complete trials."""
-    trial, start, referee = Trial(point), time.perf_counter(), _referee(rivals)
+def run_trial(graph: Graph, base: Values, point: Values, complete: list[Curve]) -> Trial:
+    """It is pruned once it trails the median of the curves of the `complete` trials."""
+    trial, start, pruner = Trial(point), time.perf_counter(), _pruner(complete)
 
-    def watch(model: Model, epoch: Epoch) -> None:
-        valid = Validator(model).scores([None])[0] if epoch.valid is None else epoch.valid
+    def report(scorer: Scorer, epoch: Epoch) -> None:
+        valid = epoch.valid
+        if valid is None:
+            (valid,) = Validator(graph, settings).figures([Scorer(scorer.model)])
         trial.curve.append((epoch.epoch, valid))
-        referee.report(valid, epoch.epoch)
-        if epoch.epoch < model.settings.epochs and referee.should_prune():
+        pruner.report(valid, epoch.epoch)
+        if epoch.epoch < settings.epochs and pruner.should_prune():
             raise optuna.TrialPruned
 
     pick_device(base["device"])  # a missing GPU is no fault of the point, and ends the sweep
     try:
-        model, _ = train(graph, run_settings(base | point), watch)
+        scorer, _ = fit_uncalibrated(graph, settings := run_settings(base | point), report)
         mixed = "evidence" in point  # some trials have it and some do not
-        if (adjustment := adjustment_of(model)) or mixed or not trial.curve:
-            (trial.valid,) = Validator(model, final=True, quarter=mixed).scores([adjustment])
+        if scorer.head or mixed or not trial.curve:
+            triples = unfitted(graph, evidence=mixed or settings.evidence)
+            (trial.valid,) = Validator(graph, settings, triples).figures([scorer])
         else:  # the weights are those of the best check, or without `patience` of the last
             checks = [valid for _, valid in trial.curve]
-            trial.valid = max(checks) if model.settings.patience else checks[-1]
+            trial.valid = max(checks) if settings.patience else checks[-1]
     except optuna.TrialPruned:
         trial.state, trial.valid = "pruned", max(valid for _, valid in trial.curve)
     except (InputError, torch.OutOfMemoryError) as error:
@@ -61,8 +65,8 @@ def run_trial(graph: Graph, base: Values, point: Values, rivals: list[Curve]) ->
     return trial
 
 
-def _referee(rivals: list[Curve]) -> optuna.Trial:
+def _pruner(complete: list[Curve]) -> optuna.Trial:
     """A study of the worker's own, so that it needs no line to the sweep while it trains."""
     study = optuna.create_study(direction="maximize", pruner=optuna.pruners.MedianPruner())
-    study.add_trials(create_trial(value=0, intermediate_values=dict(each)) for each in rivals)
+    study.add_trials(create_trial(value=0, intermediate_values=dict(each)) for each in complete)
     return study.ask()

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from transkg.models.base import Weights
+from transkg.models.base.model import Weights
 from transkg.progress import notice
 from transkg.writing import whole
 

@@ -1,39 +1,34 @@
 """Refuses a run that cannot fit in memory, before it has taken any."""
 
+import math
 from pathlib import Path
 
 import psutil
 import torch
 
 from transkg.errors import InputError
-from transkg.graph.graph import Graph
-from transkg.models import model_class
-from transkg.settings.run import RunSettings
-from transkg.training.recipe import LARGEST_BATCH
+from transkg.models.base.embedding import Embedding
+from transkg.models.base.model import Model
+from transkg.settings.parts import part_class
 
 GIB = 2**30
-BYTES_PER_FACT = 120  # the facts, their index and an epoch's batches; as much again for walks
+BYTES_PER_TRIPLE = 120  # the triples, their index and an epoch's batches; as much again for paths
+BYTES_PER_NUMBER_OF_A_BATCH = 32  # its gradient and the formula's intermediates included
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
-def needs(graph: Graph, settings: RunSettings) -> dict[str, float]:
-    """About how many bytes training takes, by what would lower them."""
-    with torch.device("meta") as shapes_only:
-        weights = model_class(settings.model)(graph, settings, shapes_only).weights
-    # The weights, and Adagrad's squares and the best epoch's, or else the copy that starts them.
-    copies = max(2, 1 + (settings.optimiser == "adagrad") + (settings.patience > 0))
-    batch = min(settings.batch_size or LARGEST_BATCH, len(graph.train))
-    width = weights["entity"].shape[1] if weights else 0
-    if settings.recipe == "softmax":
-        numbers = 8 * (min(settings.negatives, len(graph.entities)) + 4 * width)
-    else:
-        numbers = 8 * (2 + settings.negatives) * width
-    walks = settings.evidence or settings.neighbourhood != "none"
-    return {
-        "`dim`": copies * sum(table.nbytes for table in weights.values()),
-        "`batch_size` or `negatives`": 4 * batch * numbers,
-        "the graph's size, with `sample`": (1 + walks) * BYTES_PER_FACT * len(graph.train),
-    }
+def needs(model: Model) -> dict[str, float]:
+    """About how many bytes training takes, by what would lower them. It needs no parameters yet."""
+    settings, triples = model.settings, len(model.graph.train)
+    graph = (1 + bool(settings.feature_names)) * BYTES_PER_TRIPLE * triples
+    found = {"the graph's size, with `sample`": float(graph)}
+    if isinstance(model, Embedding):
+        # The weights, and Adagrad's squares and the best epoch's, or else the copy that starts them.
+        copies = max(2, 1 + (settings.optimiser == "adagrad") + (settings.patience > 0))
+        found["`dim`"] = copies * 4 * sum(math.prod(model.shape_of(name)) for name in model.tables)
+        numbers = part_class("recipe", settings.recipe).numbers_per_batch(model)
+        found["`batch_size` or `negatives`"] = BYTES_PER_NUMBER_OF_A_BATCH * numbers
+    return found
 
 
 def capacity(device: torch.device) -> float:
@@ -43,10 +38,10 @@ def capacity(device: torch.device) -> float:
     return min(psutil.virtual_memory().total, float(limit.replace("max", "inf")))
 
 
-def check_memory(graph: Graph, settings: RunSettings, device: torch.device) -> None:
-    parts = needs(graph, settings)
+def check_memory(model: Model) -> None:
+    parts, device = needs(model), model.device
     if sum(parts.values()) > capacity(device):
         raise InputError(
-            f"{settings.model} would need about {sum(parts.values()) / GIB:,.1f} GiB, and the "
+            f"{model.settings.model} would need about {sum(parts.values()) / GIB:,.1f} GiB, and the "
             f"{device.type} has {capacity(device) / GIB:,.1f}; lower {max(parts, key=parts.__getitem__)}"
         )

@@ -4,65 +4,77 @@ import torch
 from torch import Tensor
 
 from transkg.graph.graph import HEAD, TAIL
-from transkg.models.base import Rows, Weights
-from transkg.models.embedding import Embedding, Place
-from transkg.training.batches import Dealer
+from transkg.models.base.embedding import Embedding, RowIds, Rows
+from transkg.models.base.model import Weights
+from transkg.training.batches import BatchSampler
 
 
 class SGD:
     """The papers' optimiser, on a loss that is summed over the batch."""
 
-    def __init__(self, model: Embedding, lr: Tensor, dealer: Dealer) -> None:
+    def __init__(self, model: Embedding, lr: Tensor, sampler: BatchSampler) -> None:
         self.model, self.lr = model, lr
         self.squares: Weights = {}  # unlike Adagrad, it remembers nothing
-        self.rates = {
-            table: model.rate(table) / uses for table, uses in self._shared_uses(dealer).items()
-        }
+        uses = self._shared_uses(sampler)
+        self.scales = {table: self.lr_scale(model, table) / uses[table] for table in uses}
 
-    def _shared_uses(self, dealer: Dealer) -> dict[str, Tensor]:
+    @staticmethod
+    def lr_scale(model: Embedding, table: str) -> Tensor | float:
+        """A matrix is unbounded, and must learn slowly."""
+        own = model.tables[table]
+        return own.sgd_scale if own.sgd_scale is not None else 0.3 if own.is_matrix else 1.0
+
+    def _shared_uses(self, sampler: BatchSampler) -> dict[str, Tensor]:
         """How often a batch is expected to use each relation or type row, but at least once.
 
         Such a row gets thousands of gradients in one step, and their sum would make it diverge.
         """
         model, totals = self.model, dict[str, Tensor]()
-        facts = model.facts("train")
+        relations = model.ids(model.graph.train[:, 1])
         for side in (HEAD, TAIL):
-            for table, rows in model.places(model.directed(facts[:, 1], side)).values():
+            for table, ids in model.row_ids(model.directed(relations, side)).values():
                 weights = model.weights[table]
-                counts = (
-                    torch.bincount(rows.flatten(), minlength=len(weights)) * len(facts) / len(rows)
-                )
+                counts = torch.bincount(ids.flatten(), minlength=len(weights))
+                counts = (counts * len(relations) / len(ids)).to(weights)
                 totals[table] = (
                     totals.get(table, 0) + counts.view(-1, *[1] * (weights.dim() - 1)) / 2
                 )
-        share = min(1, dealer.facts_per_batch / len(facts))
+        share = min(1, sampler.batch_size / len(relations))
         most = 1 if model.settings.shared_rows == "sum" else None
         # In grouped batches even a rare relation brings a whole group of gradients at once.
         return {
-            table: torch.maximum(share * total, total.clamp(max=dealer.width)).clamp(1, most)
+            table: torch.maximum(share * total, total.clamp(max=sampler.group_width)).clamp(1, most)
             for table, total in totals.items()
         }
 
-    def apply(self, places: dict[str, Place], gradients: Rows) -> None:
-        for name, (table, ids) in places.items():
+    def apply(self, row_ids: dict[str, RowIds], gradients: Rows) -> None:
+        for name, (table, ids) in row_ids.items():
             ids, gradient = ids.flatten(), gradients[name].flatten(0, ids.dim() - 1)
-            rate = self.lr * self.rates[table][ids] if table in self.rates else self.lr
+            rate = self.lr * self.scales[table][ids] if table in self.scales else self.lr
             self.model.weights[table].index_add_(0, ids, -rate * gradient)
 
 
 class Adagrad:
-    def __init__(self, model: Embedding, lr: Tensor, dealer: Dealer) -> None:
+    def __init__(self, model: Embedding, lr: Tensor, sampler: BatchSampler) -> None:
         self.model, self.lr, tables = model, lr, model.learnt
+        self.scales = {table: self.lr_scale(model, table) for table in tables}
         # The squares start above 0, or the first step would be a full `lr` however faint its cause.
         self.squares = {name: torch.full_like(table, 1e-2) for name, table in tables.items()}
         # For each row, one of the places where it stood in the batch that last used it.
         self.places = {name: t.new_zeros(len(t), dtype=torch.long) for name, t in tables.items()}
 
-    def apply(self, places: dict[str, Place], gradients: Rows) -> None:
+    @staticmethod
+    def lr_scale(model: Embedding, table: str) -> float:
+        """Adagrad would move each number of a matrix as far as each of a vector."""
+        own = model.tables[table]
+        usual = model.settings.dim**-0.5 if own.is_matrix else 1.0
+        return usual if own.adagrad_scale is None else own.adagrad_scale
+
+    def apply(self, row_ids: dict[str, RowIds], gradients: Rows) -> None:
         """A row's gradients must be added up before they are squared."""
         for table, squares in self.squares.items():
-            weights, lr = self.model.weights[table], self.lr * self.model.adagrad_rate(table)
-            uses = {name: ids for name, (used, ids) in places.items() if used == table}
+            weights, lr = self.model.weights[table], self.lr * self.scales[table]
+            uses = {name: ids for name, (used, ids) in row_ids.items() if used == table}
             if not uses:
                 continue
             ids = torch.cat([each.flatten() for each in uses.values()])

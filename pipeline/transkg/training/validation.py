@@ -1,49 +1,40 @@
-"""Choices made on valid. Test plays no part, not even as a filter."""
+"""The figure by which choices are made on valid. Test plays no part, not even as a filter."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from transkg.evaluation.classification import accuracies
-from transkg.evaluation.holdout import last_quarter, measuring_part, shuffled
-from transkg.evaluation.ranking import rank
-from transkg.models.adjustments.base import Adjustment
-from transkg.models.adjustments.neighbourhood import Neighbourhood
-from transkg.models.base import Model
-from transkg.models.index import FactIndex
-
-STRENGTHS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
+from transkg.evaluation.ranking import rank_each
+from transkg.graph.graph import Graph
+from transkg.graph.holdout import shuffled
+from transkg.graph.index import TripleIndex
+from transkg.scoring.scorer import Scorer
+from transkg.settings.run import RunSettings
 
 
 class Validator:
-    """A `final` one judges the finished model, by facts that its evidence was not fitted on.
+    """For a model in training; or, given the `triples` to measure it on, for a finished scorer."""
 
-    With `quarter`, it takes those same facts for a model without evidence.
-    """
+    def __init__(
+        self, graph: Graph, settings: RunSettings, triples: np.ndarray | None = None
+    ) -> None:
+        self.stop_on, valid, known = settings.stop_on, graph.splits["valid"], [graph.train]
+        self.times = 1
+        if triples is None:
+            triples = shuffled(graph, "valid")
+            # A run usually stops after about half its epochs.
+            self.times = max(1, settings.epochs // settings.check_every // 2)
+            if (
+                settings.evidence
+            ):  # which will tell an anchor from its answers, so the model need not
+                known += [valid[:, [0, 1, 0]], valid[:, [2, 1, 2]]]
+        self.triples = triples[: settings.check_facts]
+        self.known = TripleIndex(graph, np.concatenate([*known, valid]))
 
-    def __init__(self, model: Model, final: bool = False, quarter: bool = False) -> None:
-        self.model, settings, valid = model, model.settings, model.graph.parts["valid"]
-        facts = shuffled(model, "valid")
-        if final:
-            facts = last_quarter(model) if quarter else measuring_part(model)
-        self.facts = facts[: settings.check_facts]
-        # A run usually stops after about half its epochs.
-        self.times = 1 if final else max(1, settings.epochs // settings.check_every // 2)
-        # Evidence will tell an anchor from its answers, so the vectors need not.
-        loops = (
-            [valid[:, [0, 1, 0]], valid[:, [2, 1, 2]]] if settings.evidence and not final else []
-        )
-        known = np.concatenate([model.graph.train, valid, *loops])
-        self.known = FactIndex(model.graph, known, model.device)
-
-    def scores(self, adjustments: Sequence[Adjustment | None]) -> list[float]:
-        """The `stop_on` figure under each adjustment."""
-        if self.model.settings.stop_on == "accuracy":
-            return [accuracies(self.model, each, "valid").get("valid", 0) for each in adjustments]
-        ranks = rank(self.model, self.facts, self.known, adjustments, times=self.times)
+    def figures(self, scorers: Sequence[Scorer]) -> list[float]:
+        """The `stop_on` figure of each of some scorers that share a model."""
+        if self.stop_on == "accuracy":
+            return [accuracies(each, "valid").get("valid", 0) for each in scorers]
+        ranks = rank_each(scorers, self.triples, self.known, times=self.times)
         return [float(np.mean(1 / each.filtered)) for each in ranks]
-
-    def best_strength(self) -> float:
-        """ω's λ; the lowest of those that do equally well."""
-        scores = self.scores([Neighbourhood(self.model, each) for each in STRENGTHS])
-        return STRENGTHS[int(np.argmax(scores))]

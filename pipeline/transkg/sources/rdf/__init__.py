@@ -44,7 +44,7 @@ def add_statements(
     good, bad, triples, first_bad, examples = 0, 0, 0, "", list[tuple[str, ...]]()
     for batch in batches:
         if split:
-            builder.add_facts(split, *batch.triples)
+            builder.add_triples(split, *batch.triples)
             examples += islice(zip(*batch.triples, strict=True), EXAMPLES - len(examples))
             triples += len(batch.heads)
             builder.may_hold_our_iris |= batch.has_namespace(OWN_NAMESPACE)

@@ -1,0 +1,1 @@
+"""What a model is, and the small pieces that formulas share."""

@@ -1,0 +1,1 @@
+"""Families of models, each with the fast paths that its form allows."""

@@ -1,0 +1,1 @@
+"""Path rules, such as livesIn ← worksFor, seat: mining them, and following them. Needs no torch."""

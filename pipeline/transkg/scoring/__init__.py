@@ -1,0 +1,1 @@
+"""The Scorer, and its parts other than the model: features, heads and the calibrator."""

@@ -1,0 +1,42 @@
+"""How likely a candidate is for the relation asked, whatever the anchor."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from transkg.graph.index import Queries, TripleIndex
+from transkg.scoring.feature import Combiner, Feature, Term
+
+
+class Priors(Feature):
+    columns = ("seen in the slot", "count in the slot", "degree")
+
+    def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
+        counts = index.answer_counts(Queries(candidates, index.inverse(queries.relations)))
+        return _columns(counts, index.degrees[candidates])
+
+    def term(
+        self, index: TripleIndex, queries: Queries, combiner: Combiner, only: np.ndarray | None
+    ) -> Term:
+        return _OncePerRelation(self, index, queries, combiner)
+
+
+class _OncePerRelation(Term):
+    def apply_to_tile(self, distances: Tensor, candidates: range) -> None:
+        index, (relations, sizes) = (
+            self.index,
+            np.unique(self.queries.relations, return_counts=True),
+        )
+        counts = index.answer_count_grid(index.inverse(relations), candidates)
+        values = _columns(counts, index.degrees[candidates.start : candidates.stop])
+        amounts = self.combiner.tensor(values, relations[:, None], distances)
+        for rows, each in zip(distances.split(sizes.tolist()), amounts, strict=True):
+            self.combiner.apply(rows, each)
+
+
+def _columns(counts: np.ndarray, degrees: np.ndarray) -> list[np.ndarray]:
+    # An entity that train lacks must be in valid or test, and it would be unfair to learn that.
+    degrees = degrees.clip(min=1)
+    return [counts > 0, np.log1p(counts, dtype=np.float32), np.log(degrees, dtype=np.float32)]

@@ -1,0 +1,1 @@
+"""What is kept of a run, and its folder on disk."""

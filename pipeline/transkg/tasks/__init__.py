@@ -1,0 +1,1 @@
+"""What users ask of a scorer, by ids. Each task only reads it."""

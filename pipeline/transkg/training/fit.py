@@ -1,0 +1,84 @@
+"""From a graph and settings to a finished scorer: the model, then the head, then the calibrator."""
+
+import gc
+from dataclasses import replace
+from importlib.metadata import version
+
+import torch
+
+from transkg.devices import pick_device
+from transkg.graph.graph import Graph
+from transkg.models.base.model import Model
+from transkg.processes import keep_freed_memory
+from transkg.scoring.feature import Feature
+from transkg.scoring.heads import ProductHead
+from transkg.scoring.scorer import Scorer
+from transkg.settings.parts import model_class, part_class
+from transkg.settings.run import RunSettings
+from transkg.store.run import Run, for_use
+from transkg.training.checkpoint import Checkpoint
+from transkg.training.fit_calibrator import with_calibrator
+from transkg.training.fit_head import with_linear_head, with_product_head
+from transkg.training.memory import check_memory
+from transkg.training.trainer import Callback, Epoch, Trainer
+from transkg.training.validation import Validator
+
+LIBRARIES = ("transkg", "torch", "numpy", "scipy")
+
+
+@torch.inference_mode(False)
+def fit(graph: Graph, settings: RunSettings, checkpoint: Checkpoint | None = None) -> Run:
+    scorer, history = fit_uncalibrated(graph, settings, checkpoint=checkpoint)
+    scorer = with_calibrator(scorer)
+    if (served := for_use(settings)) is not settings:
+        scorer = replace(scorer, model=scorer.model.but(settings=served))
+    device = scorer.model.device
+    made_with = {"device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"}
+    return Run(scorer, settings.in_use(), history, made_with | {x: version(x) for x in LIBRARIES})
+
+
+def fit_uncalibrated(
+    graph: Graph,
+    settings: RunSettings,
+    callback: Callback | None = None,
+    checkpoint: Checkpoint | None = None,
+) -> tuple[Scorer, list[Epoch]]:
+    """All that decides the ranks, which is all that a sweep needs."""
+    keep_freed_memory()
+    model: Model = model_class(settings.source)(graph, settings, pick_device(settings.device))
+    check_memory(model)
+    model.initialise()
+    scorer, history = Scorer(model), []
+    if settings.neighbourhood != "none":
+        strength = 1.0 if settings.neighbour_weight is None else settings.neighbour_weight
+        scorer = Scorer(model, mined_features(model), ProductHead(strength))
+
+    if settings.learns:
+        has_valid = needs_valid(settings) and len(graph.splits["valid"])
+        validator = Validator(graph, settings) if has_valid else None
+        in_loss = scorer if settings.neighbourhood == "loss" else Scorer(model)
+        history = Trainer(in_loss, validator if settings.patience else None).run(
+            callback, checkpoint
+        )
+        if model.weights["entity"].nbytes > 2**26:
+            gc.collect()  # a step refers to itself, and its optimiser's tables would linger
+        if validator and _chooses_strength(settings):
+            scorer = with_product_head(scorer, validator)
+    if settings.evidence:
+        scorer = with_linear_head(Scorer(model, mined_features(model)))
+    return scorer, history
+
+
+def mined_features(model: Model) -> tuple[Feature, ...]:
+    settings = model.settings
+    classes = [part_class("feature", name) for name in settings.feature_names]
+    return tuple(each(settings, each.mine(model.graph, model.index, settings)) for each in classes)
+
+
+def needs_valid(settings: RunSettings) -> bool:
+    chooses = settings.patience > 0 or _chooses_strength(settings)
+    return settings.evidence or (settings.learns and chooses)
+
+
+def _chooses_strength(settings: RunSettings) -> bool:
+    return settings.neighbourhood == "scoring" and settings.neighbour_weight is None

@@ -1,0 +1,32 @@
+"""Vectors for new entities: the model's own loss on their triples, with all else held still."""
+
+from dataclasses import replace
+
+import torch
+
+from transkg.errors import InputError
+from transkg.graph.graph import Graph
+from transkg.scoring.scorer import Scorer
+from transkg.training.step import TrainStep
+
+ROUNDS = 4  # after each, the model's constraints are restored
+
+
+@torch.inference_mode(False)
+def folded_in(scorer: Scorer, graph: Graph) -> Scorer:
+    """A new scorer for `graph`, whose entities and train begin with those of the scorer's own."""
+    old, first = scorer.model, len(scorer.graph.entities)
+    if len(graph.entities) == first or not old.learnt:
+        return scorer.on(graph)
+    average = old.weights["entity"].mean(0).expand(len(graph.entities) - first, -1)
+    weights = old.weights | {"entity": torch.cat([old.weights["entity"], average])}
+    grown = replace(scorer, model=old.but(graph=graph, weights=weights))
+
+    added = graph.train[len(old.graph.train) :]
+    in_loss = grown if old.settings.neighbourhood == "loss" else Scorer(grown.model)
+    step = TrainStep(in_loss, added[added[:, ::2].max(1) >= first], first)
+    for _ in range(ROUNDS):
+        step.epoch(0)  # as in a first epoch, no search for near negatives is due
+    if not grown.model.weights["entity"][first:].isfinite().all():
+        raise InputError("the new entities' vectors diverged")
+    return grown

@@ -1,0 +1,73 @@
+"""What the training step asks of a loss. Most losses need only extend `PairLoss`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+
+from transkg.models.base.embedding import Embedding, RowIds, Rows
+from transkg.models.base.model import Weights
+from transkg.scoring.scorer import Scorer
+from transkg.settings.run import RunSettings
+from transkg.training.batches import BatchSampler
+from transkg.training.rng import Rng
+
+Batch = Any  # a NamedTuple of tensors, whose shapes are the same in every batch
+
+
+class Loss(ABC):
+    class Settings(RunSettings):
+        pass
+
+    usual_batch: ClassVar[int] = 2048
+    compile_above: ClassVar[float] = 2e8  # triples × epochs × dim, at which compiling pays
+    constrains_entities: ClassVar[bool] = False  # to the unit ball, unless the model says otherwise
+    fold_in_passes: ClassVar[int] = 10  # over a new entity's triples, between two constraints
+    # A loss that is zero for most triples can give a cheap (triples,) test of the others, from a
+    # batch and its rows. A CPU then takes the gradient of those alone.
+    may_have_gradient: Any = None
+
+    def __init__(self, scorer: Scorer, rng: Rng, compiled: bool) -> None:
+        assert isinstance(scorer.model, Embedding)
+        self.model, self.settings, self.rng = scorer.model, scorer.model.settings, rng
+
+    @abstractmethod
+    def batches(self, sampler: BatchSampler, epoch: int) -> Iterable[Batch]:
+        """An epoch's triples with their negatives. Epochs count from 0."""
+
+    @abstractmethod
+    def row_ids(self, batch: Batch) -> dict[str, RowIds]:
+        """The rows that a batch needs. Only those get gradients."""
+
+    @abstractmethod
+    def __call__(self, batch: Batch, rows: Rows) -> Tensor:
+        """Each triple's loss."""
+
+    @classmethod
+    def numbers_per_batch(cls, model: Embedding) -> int:
+        """About how many numbers a batch gathers or scores, for the check of memory."""
+        per_triple = (2 + getattr(model.settings, "negatives", 1)) * model.shape_of("entity")[1]
+        return min(cls.batch_size(model), len(model.graph.train)) * per_triple
+
+    def state(self) -> Weights:
+        """What one epoch hands to the next."""
+        return {}
+
+    def restore(self, state: Weights) -> None:  # noqa: B027 (most losses have no state)
+        pass
+
+    @classmethod
+    def batch_size(cls, model: Embedding) -> int:
+        """On a small graph, full-size batches would leave an epoch too few steps to learn in."""
+        triples = len(model.graph.train)
+        return model.settings.batch_size or min(cls.usual_batch, max(256, triples // 16))
+
+    def number(self, value: float) -> Tensor:
+        """A setting as a tensor, so that another value needs no new compiling."""
+        return torch.tensor(value, dtype=torch.float32, device=self.model.device)
+
+    def per_group(self, relations: Tensor) -> Tensor:
+        """The relation ids to gather by: for a model with matrices, one for each group."""
+        return relations[:, :1] if self.model.grouped else relations

@@ -1,0 +1,1 @@
+"""One file per loss. The `recipe` setting names the one that a run trains with."""

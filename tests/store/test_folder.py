@@ -1,0 +1,99 @@
+"""A model folder opens whole in every later release, or is refused by name."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from safetensors.torch import load_file, save_file
+
+import transkg
+from transkg.api.folder import FILES
+
+# Each was written, with its scores, by the release in its name. Never make them anew.
+RELEASED = sorted(Path(__file__).with_name("format_1").iterdir())
+
+
+@pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
+def test_a_released_model_gives_the_scores_that_it_gave_then(folder, tmp_path):
+    triples = pd.read_csv(folder / "scores.tsv", sep="\t")
+    transkg.load(folder).save(tmp_path)
+    for model in (transkg.load(folder), transkg.load(tmp_path)):
+        np.testing.assert_allclose(model.score(triples), triples.score, rtol=1e-4, atol=1e-5)
+        assert model.predict("person0-1", "knows").probability.between(0, 1).all()
+    for name in FILES:
+        assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    transkg.load(RELEASED[-1]).save(tmp_path / "my model")
+    return tmp_path / "my model"
+
+
+def flipped(data):
+    return data[:-20] + bytes([data[-20] ^ 1]) + data[-19:]
+
+
+@pytest.mark.parametrize("name", [*FILES, "model.json"])
+@pytest.mark.parametrize(
+    "damage", [None, flipped, lambda data: data[: len(data) // 2], lambda _: b""]
+)
+def test_any_damage_is_refused_by_name(saved, name, damage):
+    if damage:
+        (saved / name).write_bytes(damage((saved / name).read_bytes()))
+    else:
+        (saved / name).unlink()
+    blamed = "" if (name, damage) == ("model.json", flipped) else name  # in a checksum, maybe
+    with pytest.raises(transkg.InputError, match=f"my model: cannot be loaded.*{blamed}"):
+        transkg.load(saved)
+
+
+def test_a_changed_setting_is_damage_too(saved):
+    text = (saved / "model.json").read_text()
+    (saved / "model.json").write_text(text.replace('"norm": 2', '"norm": 1'))
+    with pytest.raises(transkg.InputError, match=r"model\.json: it has changed"):
+        transkg.load(saved)
+
+
+def test_crlf_is_no_damage(saved):
+    for path in [*saved.glob("*.json"), saved / "history.csv"]:
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert transkg.load(saved).entities == transkg.load(RELEASED[-1]).entities
+
+
+@pytest.mark.parametrize(
+    ("description", "message"),
+    [
+        ({"format": 2, "settings": {"new": 1}}, "its format is 2; this transkg reads up to 1"),
+        ({"format": 1, "settings": {"model": "algebra"}}, "algebra is no model"),
+        ({"format": 1, "settings": {"model": "..cli"}}, "model.json"),
+        ([], "model.json"),
+    ],
+)
+def test_a_newer_format_or_a_foreign_model_is_refused(saved, description, message):
+    (saved / "model.json").write_text(json.dumps(description))
+    with pytest.raises(transkg.InputError, match=message):
+        transkg.load(saved)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [(lambda table: table[1:], "other entities"), (lambda table: table / 0, "not finite")],
+)
+def test_without_checksums_the_tables_are_still_checked(tmp_path, change, message):
+    path = shutil.copytree(RELEASED[0], tmp_path / "old") / "weights.safetensors"
+    weights = load_file(RELEASED[0] / path.name)
+    save_file(weights | {"entity": change(weights["entity"])}, path)
+    with pytest.raises(transkg.InputError, match=message):
+        transkg.load(path.parent)
+
+
+def test_a_pickle_in_the_place_of_the_weights_is_never_run(tmp_path):
+    path = shutil.copytree(RELEASED[0], tmp_path / "old") / "weights.safetensors"
+    path.write_text(f"cos\nmkdir\n(V{tmp_path / 'ran'}\ntR.")
+    with pytest.raises(transkg.InputError, match=path.name):
+        transkg.load(path.parent)
+    assert not (tmp_path / "ran").exists()

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+import torch
+
+from helpers import CPU, graph_of, towns, untrained
+from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.types import slot_types
+from transkg.sources.builder import GraphBuilder
+from transkg.sources.schema import SUBCLASS
+from transkg.training.batches import Dealer
+from transkg.training.dice import Dice
+from transkg.training.samplers import Sampler
+
+DRAWS = 200_000
+
+
+def frequencies(relation, side, graph=None, head=0, **values):
+    """How often each entity is drawn for one slot."""
+    model = untrained(graph, **{"model": "transet"} | values)
+    sampler = Sampler(model, Dice(0, CPU))
+    sampler.start_epoch(model.settings.near_every)
+    triples = (
+        torch.tensor([head, model.graph.relations.index(relation), 1]).repeat(DRAWS, 1).unbind(1)
+    )
+    drawn = sampler.replacements(*triples, torch.full((DRAWS,), side == HEAD), (DRAWS,))
+    return np.bincount(drawn, minlength=len(model.graph.entities)) / DRAWS, model
+
+
+def named(prefix):
+    return np.array([entity.startswith(prefix) for entity in towns().entities])
+
+
+def assert_drawn_as(found, expected):
+    assert (np.abs(found - expected) <= 5 * np.sqrt(expected / DRAWS)).all()
+
+
+@pytest.mark.parametrize("rho", [0, 0.3, 1])
+@pytest.mark.parametrize(
+    ("relation", "side", "kind"), [("livesIn", TAIL, "town"), ("employs", HEAD, "firm")]
+)
+def test_rho_is_the_share_of_members_and_each_side_is_uniform(rho, relation, side, kind):
+    members = named(kind)
+    expected = np.where(members, rho / members.sum(), (1 - rho) / (~members).sum())
+    assert_drawn_as(frequencies(relation, side, rho=rho)[0], expected)
+
+
+def test_all_entities_stand_in_for_a_minority_of_non_members():
+    members = named("person")
+    assert_drawn_as(
+        frequencies("livesIn", HEAD)[0], 0.3 * members / members.sum() + 0.7 / len(members)
+    )
+
+
+def test_owl_thing_and_the_uniform_sampler_draw_from_all():
+    everyone = np.full(len(towns().entities), 1 / len(towns().entities))
+    assert_drawn_as(frequencies("knows", TAIL, rho=0.9)[0], everyone)
+    assert_drawn_as(frequencies("livesIn", TAIL, sampler="uniform")[0], everyone)
+
+
+def test_a_lone_member_is_not_drawn_over_and_over():
+    builder = GraphBuilder()
+    builder.add_triples("train", list("abcd"), ["r"] * 4, ["x"] * 4)
+    builder.add_signatures(["r"], [""], ["Lone"])
+    assert_drawn_as(frequencies("r", TAIL, builder.build(), rho=1)[0], np.full(5, 0.2))
+
+
+def test_tkrl_weighs_a_member_as_k_plus_one_others():
+    weights = 1 + 10 * named("town")
+    assert_drawn_as(frequencies("livesIn", TAIL, model="tkrl")[0], weights / weights.sum())
+
+
+@pytest.mark.parametrize(("sampler", "chance"), [("bernoulli", 4 / (4 + 1)), ("uniform", 0.5)])
+def test_bernoulli_replaces_the_head_by_tph_over_tph_plus_hpt(sampler, chance):
+    model = untrained(graph_of(train=[f"a r {t}" for t in "bcde"]), model="transe", sampler=sampler)
+    at_head = Sampler(model, Dice(0, CPU)).sides(torch.zeros(DRAWS, dtype=torch.long))
+    assert at_head.float().mean() == pytest.approx(chance, abs=0.005)
+
+
+@pytest.mark.parametrize(("near", "count"), [(1, 1), (0.25, 5)])
+def test_a_share_of_replacements_is_near_the_replaced_entity(near, count):
+    found, model = frequencies("knows", HEAD, head=7, model="transrft", near=near, near_count=count)
+    vectors = model.weights["entity"]
+    expected = np.full(len(vectors), (1 - near) / len(vectors))
+    expected[(vectors - vectors[7]).norm(dim=1).argsort()[1 : count + 1]] += near / count
+    assert_drawn_as(found, expected)
+
+
+def test_members_are_instances_of_subclasses_and_fillers_in_train_only():
+    builder = GraphBuilder()
+    builder.add_triples("train", ["filler", "stated"], ["r", "s"], ["x", "other"])
+    builder.add_triples("test", ["late"], ["r"], ["x"])
+    builder.add_signatures(["r"], ["Agent"], [""])
+    builder.add_types(["stated", "other"], ["Singer", "Place"])
+    builder.schema.add("Singer", SUBCLASS, "Person")
+    builder.schema.add("Person", SUBCLASS, "Agent")
+    graph = builder.build()
+    types = slot_types(graph)
+    assert [graph.entities[e] for e in types.members[[types.slots[0, HEAD]]].indices] == [
+        "filler",
+        "stated",
+    ]
+
+
+def test_an_untyped_slot_can_take_the_smallest_class_that_covers_it_or_one_of_its_own():
+    slots = dict(
+        zip(towns().relations, slot_types(towns(), infer=True).slots.tolist(), strict=True)
+    )
+    person = slots["livesIn"][HEAD]
+    assert slots["knows"] == [person, person]
+    assert sum(slots["speaks"][TAIL] in pair for pair in slots.values()) == 1
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("batch_size", [1, 100, 10_000])
+def test_an_epoch_deals_each_triple_once(grouped, batch_size):
+    triples = torch.from_numpy(towns().train).long()
+    deal = Dealer(triples, batch_size, grouped, Dice(0, CPU)).deal()
+    assert sorted(torch.stack(deal[:3], -1)[deal.real].tolist()) == sorted(triples.tolist())
+    assert not grouped or (deal.relations == deal.relations[..., :1]).all()
