@@ -10,9 +10,9 @@ from transkg.graph.split import split
 from transkg.graph.vocabulary import Text, Vocabulary
 from transkg.scoring.heads import LinearHead, ProductHead
 from transkg.scoring.scorer import Scorer
+from transkg.settings.data import SourceSettings, SplitSettings
 from transkg.settings.parts import model_class
 from transkg.settings.resolve import MODELS, run_settings
-from transkg.settings.data import SourceSettings, SplitSettings
 from transkg.sources.builder import GraphBuilder
 from transkg.sources.own import read_own
 from transkg.sources.schema import SUBCLASS

@@ -1,11 +1,12 @@
 """Each model's formula as its paper writes it, for one triple at a time."""
 
+from collections import defaultdict
+
 import numpy as np
-import torch
 from numpy.linalg import norm
 
-from transkg.graph.graph import HEAD, TAIL
-from transkg.models.adjustments.base import adjusted_distances
+from transkg.graph.graph import ANSWER, HEAD, TAIL
+from transkg.rules import walk
 
 
 def correlate(h, c):
@@ -38,7 +39,7 @@ def distance(model, head, relation, tail, side):
     settings, graph = model.settings, model.graph
     w = {name: table.double().numpy() for name, table in model.weights.items()}
     r = relation + len(graph.relations) * (settings.reverse and side == HEAD)
-    h, t, p = w["entity"][head], w["entity"][tail], settings.norm
+    h, t, p = w["entity"][head], w["entity"][tail], getattr(settings, "norm", None)
 
     def unit(name):
         return w[name][r] / norm(w[name][r])
@@ -136,22 +137,56 @@ def _correlation(graph, w, head, relation, tail):
     return np.mean(chances) if chances else 0
 
 
-def brute_force_ranks(model, triples, adjustment=None, slack=0):
+def n3(model, head, relation, tail):
+    """The penalty of one triple's rows: the cubed moduli of the numbers in its score."""
+    name, vectors = model.settings.model, [head, tail]
+    if "scale" in relation:
+        vectors.append(relation["scale"])
+    elif "shift" in relation:
+        vectors += [model.project(head, relation, HEAD), model.project(tail, relation, TAIL)]
+    if name in ("complex", "rotate", "transet", "transet_plus"):
+        vectors = [each.unflatten(-1, (2, -1)).norm(dim=-2) for each in vectors]
+    return sum(each.abs().pow(3).sum() for each in vectors)
+
+
+def edges_of(graph):
+    """The answers in train, by anchor and directed relation."""
+    edges = defaultdict(set)
+    for h, r, t in graph.train.tolist():
+        edges[h, r].add(t)
+        edges[t, r + len(graph.relations)].add(h)
+    return edges
+
+
+def path_ends(edges, anchor, rule):
+    """The end of each path along a rule's body."""
+    steps = [step for step in rule[1:] if step >= 0]
+    found = [([anchor], 1)]
+    for step in steps:
+        found = [
+            ([*visits, end], breadth * len(edges[visits[-1], step]))
+            for visits, breadth in found
+            for end in edges[visits[-1], step] - set(visits)
+        ]
+    return [visits[-1] for visits, breadth in found if breadth <= walk.BREADTH or len(steps) == 1]
+
+
+def brute_force_ranks(scorer, triples, slack=0):
     """Raw and filtered. `slack` is added to the true answer's distance, relative to its size."""
-    known, count = set(map(tuple, model.graph.known.tolist())), len(model.graph.entities)
+    known, count = set(map(tuple, scorer.graph.known.tolist())), len(scorer.graph.entities)
     raw, filtered = np.zeros((2, len(triples), 2))
     for row, triple in enumerate(triples):
         for side in (HEAD, TAIL):
-            rivals = triple.repeat(count, 1)
-            rivals[:, 2 * side] = torch.arange(count)
-            distances = adjusted_distances(model, adjustment, rivals, side).tolist()
-            truth = distances[triple[2 * side]]
+            candidates = np.tile(triple, (count, 1))
+            candidates[:, ANSWER[side]] = np.arange(count)
+            distances = scorer.distances(candidates, side).tolist()
+            truth = distances[triple[ANSWER[side]]]
             truth += slack * (1 + abs(truth))
             for ranks, dropped in ((raw, {tuple(triple.tolist())}), (filtered, known)):
                 others = [
                     d
-                    for d, rival in zip(distances, rivals.tolist(), strict=True)
-                    if tuple(rival) not in dropped
+                    for d, other in zip(distances, candidates.tolist(), strict=True)
+                    if tuple(other) not in dropped
                 ]
                 ranks[row, side] = 1 + sum((d < truth) + (d == truth) / 2 for d in others)
     return raw, filtered

@@ -48,8 +48,8 @@ def test_fit_takes_types_and_a_valid_set():
     fitted = transkg.fit(
         FRAME[10:], valid=FRAME[:10], relation_types=types, entity_types=members, epochs=2, rho=0.9
     )
-    assert len(fitted.model.weights["kernel"]) == 2
-    assert len(fitted.model.graph.splits["valid"]) == 10
+    assert len(fitted.scorer.model.weights["kernel"]) == 2
+    assert len(fitted.scorer.graph.splits["valid"]) == 10
     assert fitted.settings["rho"] == 0.9
 
 
@@ -83,7 +83,7 @@ def test_bad_input_is_named(model, call, message):
     ("modules", "absent"),
     [
         (["cli", "stages.configure", "stages.extract", "stages.split", "stages.report"], ["torch"]),
-        (["stages.train", "stages.evaluate", "query.fit"], ["dvc", "rdflib"]),
+        (["stages.train", "stages.evaluate", "api.fit"], ["dvc", "rdflib"]),
     ],
 )
 def test_heavy_libraries_are_imported_only_where_needed(modules, absent):

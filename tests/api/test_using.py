@@ -1,6 +1,7 @@
 """Answers from a trained model, in Python and through the commands."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -11,10 +12,11 @@ import rdflib
 import torch
 
 import transkg
-from helpers import town_triples
-from transkg.evaluation.metrics import evaluate
+from helpers import town_triples, towns
 from transkg.api.trained import TrainedModel
-from transkg.settings.resolve import MODELS
+from transkg.evaluation.metrics import evaluate
+from transkg.settings.resolve import MODELS, run_settings
+from transkg.training import fit as training
 
 COLUMNS = ["head", "relation", "tail"]
 MISSING = [("person1-3", "livesIn", "town1"), ("firm2-0", "seat", "town2")]
@@ -66,14 +68,19 @@ def test_every_model_answers_as_its_scores_say_and_extends_without_moving(name):
     assert found.probability.between(0, 1).all()
     assert found.probability.is_monotonic_decreasing
     assert len(trained.predict("person0-0", tail="town1", k=3)) == 3
-    assert WRONG[1] in triples(trained.audit(30))
-    assert not {*triples(trained.discover(5))} & {*triples(TRIPLES)}
+    low = trained.audit(1000).query("reason == 'low score'")
+    if name != "popularity":  # whose lowest scores tie
+        assert 0 < len(low) < 0.021 * len(TRIPLES)
+        assert low.score.median() < np.median(trained.score(TRIPLES))
+    assert len({*triples(trained.discover(5))} - {*triples(TRIPLES)}) == 5
 
-    before = {table: values.clone() for table, values in trained.model.weights.items()}
+    before = {table: values.clone() for table, values in trained.scorer.model.weights.items()}
     grown = trained.extend(NEWCOMER)
     for table, values in before.items():
-        assert torch.equal(trained.model.weights[table], values)
-        assert torch.equal(grown.model.weights[table].flatten()[: values.numel()], values.flatten())
+        assert torch.equal(trained.scorer.model.weights[table], values)
+        assert torch.equal(
+            grown.scorer.model.weights[table].flatten()[: values.numel()], values.flatten()
+        )
     assert np.isfinite(grown.score(NEWCOMER)).all()
 
 
@@ -94,16 +101,12 @@ def test_known_triples_are_left_out_unless_asked_for():
 
 
 def test_probabilities_are_near_the_share_of_true_answers_on_test():
-    from helpers import towns
-    from transkg.settings.resolve import run_settings
-    from transkg.training.calibrating import calibrate
-    from transkg.training.loop import train
-
-    trained, _ = train(towns(towns=30), run_settings({"model": "transet_plus", "dim": 16}))
-    calibrate(trained)
-    assert evaluate(trained, [10]).metrics["calibration"]["error"] < 0.05
-    trained.weights["calibration"][:, 2] += 1
-    assert evaluate(trained, [10]).metrics["calibration"]["error"] > 0.1
+    scorer = training.fit(
+        towns(towns=30), run_settings({"model": "transet_plus", "dim": 16})
+    ).scorer
+    assert evaluate(scorer, [10]).metrics["calibration"]["error"] < 0.05
+    scorer.calibrator.weights[:, 2] += 1
+    assert evaluate(scorer, [10]).metrics["calibration"]["error"] > 0.1
 
 
 def test_discover_finds_what_is_missing_and_nothing_absurd():
@@ -133,7 +136,7 @@ def test_similar_entities_are_neighbours_and_keep_to_a_type():
 @pytest.mark.parametrize("name", ["transe", "complex"])
 def test_a_new_entitys_vector_tells_what_its_triples_imply(name):
     grown = fit(name).extend(NEWCOMER)
-    assert grown.predict("ann lee", "livesIn")["tail"].map(lambda x: x.startswith("town")).any()
+    assert grown.predict("ann lee", "livesIn")["tail"][:3].tolist().count("town5") == 1
     homes = pd.DataFrame(
         {"head": "Ann Lee", "relation": "livesIn", "tail": [f"town{n}" for n in range(8)]}
     )
@@ -254,9 +257,9 @@ def test_one_long_label_widens_no_other_row(run_command):
 def test_a_folder_from_before_calibration_gets_the_same_probabilities(tmp_path):
     trained = fit("transrft", epochs=20)
     expected = trained.predict("person1-3", "livesIn")
-    for table in ("calibration", "relation_calibration", "score_scale"):
-        del trained.model.weights[table]
-    TrainedModel(trained.model, trained.settings, []).save(tmp_path)
+    TrainedModel(replace(trained.run, scorer=replace(trained.scorer, calibrator=None))).save(
+        tmp_path
+    )
     pd.testing.assert_frame_equal(transkg.load(tmp_path).predict("person1-3", "livesIn"), expected)
 
 

@@ -2,33 +2,37 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import CPU, VARIANTS, describe, graph_of, scrambled, towns, untrained, with_evidence
+from helpers import (
+    VARIANTS,
+    describe,
+    graph_of,
+    scrambled,
+    untrained,
+    with_evidence,
+    with_neighbourhood,
+)
 from naive import brute_force_ranks
 from transkg.errors import InputError
 from transkg.evaluation.classification import thresholds
-from transkg.evaluation.holdout import last_quarter
 from transkg.evaluation.metrics import evaluate
-from transkg.evaluation.ranking import rank
-from transkg.graph.graph import HEAD, TAIL
+from transkg.evaluation.ranking import rank, rank_each
+from transkg.graph.holdout import last_quarter
 from transkg.graph.negatives import with_false_triples
 from transkg.graph.statistics import CATEGORIES, categories
-from transkg.models.adjustments.base import adjusted_distances
-from transkg.models.adjustments.neighbourhood import Neighbourhood, mine
-from transkg.models.index import FactIndex
 from transkg.report.page import best_first
+from transkg.scoring.scorer import Scorer
 
 
-def assert_exact(model, adjustments=(None,), tile=(16, 50)):
-    triples, known = model.triples("test")[::3], FactIndex(model.graph, model.graph.known, CPU)
+def assert_exact(model, scorers=None, tile=(16, 50)):
+    scorers, triples = scorers or [Scorer(model)], model.graph.splits["test"][::3]
     for ranks, each in zip(
-        rank(model, triples, known, adjustments, tile), adjustments, strict=True
+        rank_each(scorers, triples, scorers[0].known, tile), scorers, strict=True
     ):
-        np.testing.assert_array_equal(ranks, brute_force_ranks(model, triples, each))
+        np.testing.assert_array_equal(ranks, brute_force_ranks(each, triples))
 
 
-def with_neighbourhood(model, strength=0.7):
-    model.weights |= mine(model.graph) | {"strength": torch.tensor(strength)}
-    return Neighbourhood.of(model)
+def ranks_of_test(model):
+    return rank(scorer := Scorer(model), model.graph.splits["test"], scorer.known)
 
 
 @pytest.mark.parametrize("values", [*VARIANTS, {"model": "popularity"}], ids=describe)
@@ -36,7 +40,7 @@ def test_ranks_equal_brute_force(values):
     assert_exact(scrambled(**values))
 
 
-@pytest.mark.parametrize("tile", [(1, 1000), (1000, 7), None])
+@pytest.mark.parametrize("tile", [(1, 1000), (1000, 7), (0, 0)])
 def test_the_tile_changes_no_rank(tile):
     assert_exact(scrambled(model="transet"), tile=tile)
 
@@ -46,11 +50,12 @@ def test_the_tile_changes_no_rank(tile):
 )
 @pytest.mark.parametrize("room", [0, 2**29])
 def test_ranks_by_pairs_of_coordinates_equal_brute_force(values, room, monkeypatch):
-    monkeypatch.setattr("transkg.models.lengths.MANY_MATRICES", 1)
-    monkeypatch.setattr("transkg.models.scans.KEPT_FEATURES", room)
+    monkeypatch.setattr("transkg.models.kernels.lengths.MANY_MATRICES", 1)
+    monkeypatch.setattr("transkg.models.kernels.product.KEPT_BYTES", room)
     assert_exact(scrambled(**values))
 
 
+@pytest.mark.slow
 def test_compiled_ranks_equal_brute_force():
     assert_exact(scrambled(model="transrft", compile="always"))
 
@@ -58,28 +63,27 @@ def test_compiled_ranks_equal_brute_force():
 @pytest.mark.parametrize("name", ["transe", "transrft"])
 def test_neighbourhoods_share_a_scan_without_disturbing_each_other(name):
     model = scrambled(model=name)
-    weighted = with_neighbourhood(model)
-    assert_exact(model, [weighted, None, Neighbourhood(model, 1.0)])
+    assert_exact(model, [with_neighbourhood(model), Scorer(model), with_neighbourhood(model, 1.0)])
 
 
 @pytest.mark.parametrize("name", ["transet_plus", "transrft", "complex", "popularity"])
 def test_ranks_with_evidence_equal_brute_force(name):
     model = scrambled(model=name)
-    assert_exact(model, [with_evidence(model), None])
+    assert_exact(model, [with_evidence(model), Scorer(model)])
 
 
 def test_near_ties_far_from_the_origin_are_ranked_by_the_formula():
     model = scrambled(model="transe")
     model.weights["entity"] = 100 + 1e-2 * model.weights["entity"]  # the expansion cancels badly
     model.weights["shift"] *= 1e-2
-    assert_exact(model, [None, with_evidence(model)])
+    assert_exact(model, [Scorer(model), with_evidence(model)])
 
 
 def test_ties_take_the_mean_rank():
     graph = graph_of(train=["a r b", "c r d"], test=["a r e"])
     model = untrained(graph, model="transe")
     model.weights["entity"].zero_()
-    (ranks,) = rank(model, model.triples("test"), FactIndex(graph, graph.known, CPU))
+    ranks = ranks_of_test(model)
     assert (ranks.raw.tolist(), ranks.filtered.tolist()) == ([[3, 3]], [[3, 2.5]])
 
 
@@ -87,9 +91,9 @@ def test_ties_take_the_mean_rank():
 def test_one_score_that_is_not_finite_is_an_error(name):
     graph = graph_of(train=["a r b", "c r d"], test=["a r c"])
     model = untrained(graph, model=name)
-    model.weights["entity"][3] = torch.nan  # only ever a rival
+    model.weights["entity"][3] = torch.nan  # only ever a negative
     with pytest.raises(InputError, match="not finite"):
-        rank(model, model.triples("test"), FactIndex(graph, graph.known, CPU))
+        ranks_of_test(model)
 
 
 def test_metrics_of_a_case_worked_by_hand():
@@ -97,7 +101,7 @@ def test_metrics_of_a_case_worked_by_hand():
     graph = with_false_triples(
         graph_of(train=train, valid=["b r y"], test=["d r x", "c r z"]), np.random.default_rng(0)
     )
-    metrics = evaluate(untrained(graph, model="popularity"), [1]).metrics
+    metrics = evaluate(Scorer(untrained(graph, model="popularity")), [1]).metrics
     # Heads: d ties with x, y and z; c ties with b, behind a. Tails: x leads; z ties with four, behind y.
     assert metrics["filtered"]["mr"] == (2.5 + 2.5 + 1 + 4) / 4
     assert metrics["raw"]["mr"] == (5.5 + 2.5 + 1 + 5) / 4
@@ -108,9 +112,9 @@ def test_metrics_of_a_case_worked_by_hand():
 
 
 def test_a_sample_of_test_has_the_ranks_that_its_triples_have_in_the_whole(monkeypatch):
-    model = scrambled(model="transet")
+    model = Scorer(scrambled(model="transet"))
     whole = evaluate(model, [10])
-    monkeypatch.setattr("transkg.models.scans.KEPT_FEATURES", 0)
+    monkeypatch.setattr("transkg.models.kernels.product.KEPT_BYTES", 0)
     monkeypatch.setattr("transkg.evaluation.metrics.MOST_PAIRS", 100)
     monkeypatch.setattr("transkg.evaluation.metrics.SAMPLE", 20)
     for most, count in (("auto", 20), (7, 7)):
@@ -123,11 +127,9 @@ def test_a_sample_of_test_has_the_ranks_that_its_triples_have_in_the_whole(monke
 @pytest.mark.parametrize("evidence", [False, True])
 def test_every_run_has_an_mrr_on_the_same_quarter_of_valid(evidence):
     model = scrambled(model="transet", evidence=evidence)
-    adjustment = with_evidence(model) if evidence else None
-    model.weights |= adjustment.tables() if evidence else {}
-    quarter = last_quarter(scrambled(model="transe", seed=1))
-    _, filtered = brute_force_ranks(model, quarter, adjustment)
-    valid = evaluate(model, [10]).metrics["valid"]
+    scorer = with_evidence(model) if evidence else Scorer(model)
+    _, filtered = brute_force_ranks(scorer, last_quarter(model.graph))
+    valid = evaluate(scorer, [10]).metrics["valid"]
     assert valid["quarter_mrr"] == pytest.approx(np.mean(1 / np.array(filtered)), abs=1e-4)
     assert (valid["mrr"] == valid["quarter_mrr"]) == evidence
 
@@ -162,37 +164,17 @@ def test_thresholds_are_the_best_per_relation_with_a_global_one_for_the_rest():
         assert np.mean((distances[cases] < limit) == truth[cases]) == best
 
 
-def test_omega_counts_a_neighbour_that_links_an_entity_to_itself():
-    model = scrambled(graph_of(train=["a r b", "a n b", "c n c"], test=["c r c"]), model="transrft")
-    triples, neighbourhood = model.triples("test"), with_neighbourhood(model)
-    found = adjusted_distances(model, neighbourhood, triples, TAIL) / model.distances(triples, TAIL)
-    assert found.item() == pytest.approx(1 - 0.7 / 3)
+def test_an_entity_that_train_lacks_is_ranked_and_counted():
+    graph = graph_of(train=["a r b"], valid=["b r a"], test=["a r z"])
+    scorer = Scorer(untrained(with_false_triples(graph, np.random.default_rng(0)), model="transe"))
+    assert evaluate(scorer, [10]).metrics["test_facts"] == {"all": 1, "unseen": 1}
 
 
-def test_omega_is_the_product_over_the_three_closest_relations():
-    model, graph = scrambled(model="transrft"), towns()
-    neighbourhood, count = with_neighbourhood(model), len(graph.relations)
-    pairs = [{(h, t) for h, r, t in graph.train.tolist() if r == n} for n in range(count)]
-    pairs += [{(t, h) for h, t in each} for each in pairs]
-
-    def omega(h, r, t):
-        shared = {n: len(pairs[n] & pairs[r]) for n in range(2 * count) if n != r}
-        confidence = {n: both / (len(pairs[n]) + 1) for n, both in shared.items() if both}
-        closest = sorted(
-            confidence, key=lambda n: -confidence[n] * (shared[n] / (len(pairs[r]) + 1)) ** 0.5
-        )
-        return np.prod([1 - 0.7 * confidence[n] for n in closest[:3] if (h, t) in pairs[n]])
-
-    triples = torch.cat(
-        [model.triples("test"), model.triples("train")[::10]]
-    )  # train has inverse pairs
-    expected = [omega(*triple) for triple in triples.tolist()]
-    assert min(expected) < 0.6
-    np.testing.assert_allclose(
-        neighbourhood.omega(model.train_index, *triples.unbind(1)), expected, rtol=1e-6
-    )
-    for side in (HEAD, TAIL):
-        found = adjusted_distances(model, neighbourhood, triples, side) / model.distances(
-            triples, side
-        )
-        np.testing.assert_allclose(found, expected, rtol=1e-6)
+def test_ranking_512_queries_among_100_000_entities_never_holds_more_than_a_tile():
+    graph = graph_of(train=[f"a{n} r b{n}" for n in range(50_000)])
+    scorer, sizes = Scorer(untrained(graph, model="transe", dim=200)), []
+    match = scorer.kernel.match
+    scorer.kernel.match = lambda *given: sizes.append((found := match(*given)).nbytes) or found
+    rank(scorer, graph.train[:256], scorer.index)
+    assert sum(sizes) == 4 * 512 * 100_000
+    assert max(sizes) < 2**25

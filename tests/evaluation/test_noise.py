@@ -6,10 +6,9 @@ import pytest
 from helpers import graph_of
 from transkg.evaluation.metrics import evaluate
 from transkg.graph.split import split
-from transkg.settings.resolve import run_settings
 from transkg.settings.data import SplitSettings
-from transkg.training.calibrating import calibrate
-from transkg.training.loop import train
+from transkg.settings.resolve import run_settings
+from transkg.training.fit import fit
 
 ENTITIES = 500
 
@@ -32,9 +31,7 @@ def many_relations(random):
 def measured(noise, evidence, **options):
     graph = split(graph_of(all=noise(np.random.default_rng(0))), SplitSettings(**options))
     values = {"model": "transet_plus", "dim": 8, "epochs": 3, "device": "cpu", "evidence": evidence}
-    model, _ = train(graph, run_settings(values))
-    calibrate(model)
-    return evaluate(model, [1, 3, 10]).metrics
+    return evaluate(fit(graph, run_settings(values)).scorer, [1, 3, 10]).metrics
 
 
 @pytest.mark.parametrize("evidence", [False, True])

@@ -5,23 +5,34 @@ import pytest
 import torch
 
 import naive
-from helpers import LEARNERS, VARIANTS, describe, graph_of, scrambled, towns, untrained
+from helpers import (
+    LEARNERS,
+    VARIANTS,
+    describe,
+    graph_of,
+    scrambled,
+    towns,
+    trained,
+    untrained,
+)
 from transkg.evaluation.metrics import evaluate
-from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.graph import ANSWER, HEAD, TAIL
 from transkg.graph.types import slot_chains
-from transkg.models.lengths import MANY_MATRICES, SquareLengths
+from transkg.models.kernels.lengths import MANY_MATRICES, SquareLengths
+from transkg.models.kernels.pairwise import ROUNDING, PairwiseKernel
 from transkg.models.lfm import into_l1_ball
-from transkg.models.scans import ROUNDING
-from transkg.api.folder import load_model, write_model
-from transkg.settings.resolve import MODELS, in_use, run_settings
-from transkg.training.loop import train
+from transkg.scoring.scorer import Scorer
+from transkg.settings.parts import names, part_class, part_settings
+from transkg.settings.resolve import run_settings
+from transkg.store.format1 import read_run, write_run
+from transkg.training.fit import fit
 
 variants = pytest.mark.parametrize("values", VARIANTS, ids=describe)
 sides = pytest.mark.parametrize("side", [HEAD, TAIL])
 
 
 def some_triples(model):
-    return torch.cat([model.triples("test")[::4], model.triples("test_false")[::8]])
+    return model.ids(np.r_[model.graph.splits["test"][::4], model.graph.splits["test_false"][::8]])
 
 
 @variants
@@ -35,15 +46,19 @@ def test_distance_is_the_papers_formula(values, side):
 
 @pytest.mark.parametrize("values", [*VARIANTS, {"model": "popularity"}], ids=describe)
 @sides
-def test_scan_is_within_its_error_of_the_distances(values, side):
+@pytest.mark.parametrize("fast", [True, False])
+def test_a_kernel_is_within_its_error_of_the_distances(values, side, fast):
     model, among = scrambled(**values), range(3, len(towns().entities))
     triples = some_triples(model)
     grid = triples[:, None].repeat(1, len(among), 1)
-    grid[:, :, 2 * side] = torch.tensor(among)
-    estimates = model.scanner(len(triples))(triples, side)(among)
+    grid[:, :, ANSWER[side]] = torch.tensor(among)
+    has_only_a_formula = values["model"] not in ("popularity", "krear")
+    kernel = PairwiseKernel(model) if has_only_a_formula and not fast else model.kernel()
+    estimates = kernel.scan(len(triples))(triples, side)(among)
     expected = model.distances(grid.view(-1, 3), side).view(len(triples), -1) ** estimates.power
     allowed = 0 if estimates.error is None else estimates.error[:, None]
     assert ((estimates.values - expected).abs() <= allowed).all()
+    assert (allowed <= 1e-4 * expected.abs().max()).all()  # so the bound itself says something
 
 
 @pytest.mark.parametrize("name", ["transr", "tkrl", "sme_bilinear"])
@@ -51,7 +66,7 @@ def test_matrices_score_many_triples_as_they_do_few_and_within_inference_mode(na
     model = scrambled(model=name)
     triples = some_triples(model)
     with torch.inference_mode():
-        model.scanner(1)(triples[:1], TAIL)(range(3))
+        model.kernel().scan(1)(triples[:1], TAIL)(range(3))
         many = model.distances(triples.repeat(200, 1), TAIL)
     np.testing.assert_allclose(
         many, model.distances(triples, TAIL).repeat(200), rtol=1e-5, atol=1e-6
@@ -70,23 +85,27 @@ def test_square_lengths_are_those_of_the_projections(count, dim):
     np.testing.assert_allclose(table, expected, rtol=1e-5)
 
 
-@pytest.mark.parametrize("name", LEARNERS)
-def test_catalogue_knows_which_models_are_factorised(name):
-    model = untrained(model=name, **({"norm": 2} if "norm" in MODELS[name].own else {}))
-    assert model.factorised == MODELS[name].factorised
+@pytest.mark.parametrize("kind", ["model", "recipe", "feature"])
+def test_the_outline_of_each_file_has_the_settings_of_its_class(kind):
+    for name in names(kind):
+        outline, real = part_settings(kind, name), part_class(kind, name).Settings
+        assert outline is not real or "Settings" not in vars(part_class(kind, name))
+        for part in ("defaults", "by_recipe", "by_scale", "learns"):
+            assert getattr(outline, part) == getattr(real, part)
+        assert outline().model_dump() == real().model_dump()
 
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_defaults_beat_counting_and_survive_saving(name, tmp_path):
-    baseline = evaluate(untrained(model="popularity"), [10]).metrics["filtered"]["mrr"]
+    baseline = evaluate(Scorer(untrained(model="popularity")), [10]).metrics["filtered"]["mrr"]
     settings = run_settings({"model": name, "dim": 16, "epochs": 60, "device": "cpu"})
-    model, history = train(towns(), settings)
-    metrics = evaluate(model, [10]).metrics
+    run = fit(towns(), settings)
+    metrics = evaluate(run.scorer, [10]).metrics
     # Unstructured cannot tell relations apart, so it only has to be far from chance.
     assert metrics["filtered"]["mrr"] > (0.1 if name == "unstructured" else 1.3 * baseline)
 
-    write_model(tmp_path, model, in_use(settings), history)
-    assert evaluate(load_model(tmp_path, "cpu")[0], [10]).metrics == metrics
+    write_run(tmp_path, run)
+    assert evaluate(read_run(tmp_path, torch.device("cpu")).scorer, [10]).metrics == metrics
 
 
 @pytest.mark.parametrize("name", LEARNERS)
@@ -95,23 +114,21 @@ def test_defaults_do_not_diverge_on_hubs(name):
         f"hub0 s e{n}" for n in range(2000)
     ]
     values = {"model": name, "dim": 16, "epochs": 3, "batch_size": 300, "device": "cpu"}
-    _, history = train(graph_of(train=rows, valid=[]), run_settings(values))
-    assert history[-1].loss < 2 * history[0].loss
+    _, history = trained(graph_of(train=rows, valid=[]), **values)
+    assert history[-1].loss < 1.1 * history[0].loss
 
 
 @pytest.mark.parametrize("margin", [0.125, 0.5, 1, 4])
 def test_sme_bilinear_bears_its_high_rates_at_any_margin(margin):
     values = {"model": "sme_bilinear", "recipe": "margin", "margin": margin, "device": "cpu"}
-    _, history = train(towns(), run_settings(values | {"dim": 50, "epochs": 20}))
+    _, history = trained(**values, dim=50, epochs=20)
     assert history[-1].loss < history[0].loss
 
 
 @pytest.mark.parametrize("name", ["transet", "tkrl"])
 def test_a_graph_without_types_trains(name):
     graph = graph_of(train=["a r b", "b r c", "c s a"], valid=[])
-    _, history = train(
-        graph, run_settings({"model": name, "dim": 4, "epochs": 30, "device": "cpu"})
-    )
+    _, history = trained(graph, model=name, recipe="margin", dim=4, epochs=30)
     assert np.mean([e.loss for e in history[-10:]]) < np.mean([e.loss for e in history[:3]])
 
 
@@ -137,6 +154,16 @@ def test_tkrl_chains_climb_the_hierarchy():
         ["Person", "Agent", "Being"],
         ["Town"],
     ]
+
+
+def test_inferred_slot_types_reach_tkrls_matrices():
+    knows = towns().relations.index("knows")
+    declared, inferred = (
+        untrained(model="tkrl", slot_types=x).weights["chains"] for x in ("declared", "inferred")
+    )
+    lives_in = towns().relations.index("livesIn")
+    assert declared[knows, HEAD].tolist() != declared[lives_in, HEAD].tolist()
+    assert inferred[knows, HEAD].tolist() == inferred[lives_in, HEAD].tolist()
 
 
 def test_krear_takes_relations_with_few_values_for_attributes():

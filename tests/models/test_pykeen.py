@@ -7,9 +7,12 @@ from pykeen.evaluation import RankBasedEvaluator
 from pykeen.evaluation.evaluator import create_sparse_positive_filter_, filter_scores_
 from pykeen.nn import modules
 
-from helpers import scrambled
+from helpers import (
+    scrambled,
+)
 from transkg.evaluation.metrics import evaluate
-from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.graph import ANSWER, HEAD, TAIL
+from transkg.scoring.scorer import Scorer
 
 
 def as_complex(x):
@@ -51,7 +54,7 @@ THEIRS = {
 def test_scores_equal_pykeens(name):
     model = scrambled(model=name, **({"norm": 2} if name == "rotate" else {}))  # its RotatE is L2
     model.weights["entity"] *= 0.2  # its TransR and TransD clamp projections longer than 1
-    triples = model.triples("test")
+    triples = model.ids(model.graph.splits["test"])
     head, tail = model.rows("entity", triples[:, 0]), model.rows("entity", triples[:, 2])
     theirs = THEIRS[name](head, model.relation_rows(triples[:, 1], TAIL), tail)
     np.testing.assert_allclose(-model.distances(triples, TAIL), theirs, rtol=1e-4, atol=1e-6)
@@ -62,21 +65,24 @@ def test_scores_equal_pykeens(name):
 def test_metrics_equal_pykeens_on_the_same_scores(name, protocol):
     model = scrambled(model=name, neighbourhood="none")
     evaluator = RankBasedEvaluator(filtered=protocol == "filtered")
-    triples, known = model.triples("test"), torch.from_numpy(model.graph.known).long()
+    triples, known = (
+        model.ids(model.graph.splits["test"]),
+        torch.from_numpy(model.graph.known).long(),
+    )
     rows, count = torch.arange(len(triples)), len(model.graph.entities)
     for side, target in ((HEAD, "head"), (TAIL, "tail")):
         grid = triples[:, None].repeat(1, count, 1)
-        grid[:, :, 2 * side] = torch.arange(count)
+        grid[:, :, ANSWER[side]] = torch.arange(count)
         scores = -model.distances(grid.view(-1, 3), side).view(len(triples), count)
-        true = scores[rows, triples[:, 2 * side]]
+        true = scores[rows, triples[:, ANSWER[side]]]
         if protocol == "filtered":
             scores = filter_scores_(
-                scores, create_sparse_positive_filter_(triples, known, filter_col=2 * side)[0]
+                scores, create_sparse_positive_filter_(triples, known, filter_col=ANSWER[side])[0]
             )
-            scores[rows, triples[:, 2 * side]] = true
+            scores[rows, triples[:, ANSWER[side]]] = true
         evaluator.process_scores_(triples, target, scores, true_scores=true[:, None])
 
-    theirs, ours = evaluator.finalize(), evaluate(model, [1, 10]).metrics[protocol]
+    theirs, ours = evaluator.finalize(), evaluate(Scorer(model), [1, 10]).metrics[protocol]
     for key, their_key in {
         "mr": "mr",
         "mrr": "mrr",

@@ -5,10 +5,9 @@ import pytest
 from dvc.utils.serialize import load_yaml
 
 from transkg.errors import InputError
-from transkg.settings.resolve import MODELS, in_use
 from transkg.settings.data import BUILT_IN
 from transkg.settings.params import read_params, resolve
-from transkg.settings.run import RunSettings
+from transkg.settings.resolve import MODELS, accepted_by
 from transkg.settings.unused import unused_settings
 from transkg.settings.yaml_file import parse_yaml, read_yaml
 from transkg.stages import configure
@@ -52,7 +51,10 @@ def test_rho_reaches_only_the_runs_whose_sampler_uses_it():
             plain: {{model: transet, sampler: bernoulli}}
             typed: {{model: transe, sampler: typed}}
     """).runs
-    assert [name for (_, name), run in runs.items() if "rho" in in_use(run)] == ["transet", "typed"]
+    assert [name for (_, name), run in runs.items() if "rho" in run.in_use()] == [
+        "transet",
+        "typed",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -94,14 +96,11 @@ def test_rho_reaches_only_the_runs_whose_sampler_uses_it():
         ("train: {models: {data: {model: transe}}}", "cannot be 'data'"),
         ("train: {datasets: {goe: {}}}", "train.datasets.goe: unknown dataset"),
         ("train: {datasets: {umls: {l1: {}}}}", "train.datasets.umls.l1: unknown model"),
-        ("train: {defaults: {recipe: softmax, norm: 1}}", "softmax needs `norm: 2`"),
+        ("train: {defaults: {recipe: hinge}}", "recipe must be one of adversarial, margin"),
+        ("train: {defaults: {features: [path]}}", "features must be a list of any of"),
         ("train: {defaults: {recipe: softmax, sampler: typed}}", "softmax shares them"),
         ("train: {defaults: {recipe: softmax, temperature: 0}}", "temperature must be above 0"),
         ("train: {defaults: {negatives: 8}}", "the margin recipe has one per triple"),
-        (
-            "{models: [transr], train: {defaults: {recipe: softmax}}}",
-            "the run transr on geo: recipe: softmax",
-        ),
         ("{models: [complex], train: {defaults: {neighbourhood: scoring}}}", "complex has none"),
         ("sources: {mine: {ontology: [a.owl]}}", "sources.mine must have either `triples`"),
         ("sources: {mine: {file: a.nt}}", "sources.mine.file: unknown setting"),
@@ -120,7 +119,7 @@ def test_what_is_left_out_has_its_default_and_even_counting_keeps_to_the_device(
         {"datasets": ["geo"], "models": ["popularity"], "device": "cpu", "evaluate": {}}
     )
     assert params.evaluate.hits_at == [1, 3, 10]
-    assert in_use(params.runs["geo", "popularity"])["device"] == "cpu"
+    assert params.runs["geo", "popularity"].in_use()["device"] == "cpu"
 
 
 def test_dbpedia_is_sampled_unless_all_is_asked_for():
@@ -147,7 +146,7 @@ def test_the_shipped_params_serve_every_model_on_every_dataset():
 
 def test_the_manual_lists_every_setting():
     manual = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
-    assert [key for key in RunSettings.model_fields if f"`{key}`" not in manual] == []
+    assert [key for key in accepted_by(*MODELS).model_fields if f"`{key}`" not in manual] == []
 
 
 @pytest.mark.parametrize(("recipe", "temperature"), [("auto", 5), ("adversarial", 1)])

@@ -3,8 +3,10 @@
 import bz2
 import csv
 import json
+import os
 import re
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from transkg.errors import InputError
 from transkg.graph.graph import Graph
 from transkg.graph.statistics import categories
 from transkg.report.data import data_report
+from transkg.settings.data import SourceSettings
 from transkg.sources.builder import GraphBuilder
 from transkg.sources.dataset import read_dataset
 from transkg.sources.downloads import listed
@@ -219,3 +222,46 @@ def test_the_w3c_suites_give_their_counts(real_data, tmp_path):
             misses[case["file"]] = found
     assert len(cases) == 439
     assert misses == {}
+
+
+def test_blank_nodes_and_the_hash_seed_change_no_byte(tmp_path):
+    (tmp_path / "a.ttl").write_text(
+        "@prefix : <x:> . @prefix s: <http://www.w3.org/2000/01/rdf-schema#> .\n"
+        ":a :r :b, :c, _:n ; a :T, :U . _:n :r :a . :c :s :d ; :year '007'^^:int .\n"
+        ":r s:domain [ <http://www.w3.org/2002/07/owl#unionOf> (:T :U :V) ] ; s:range :T, :U ."
+    )
+    (tmp_path / "params.yaml").write_text(
+        "{datasets: [m], models: [transe], sources: {m: {triples: a.ttl}}}"
+    )
+    program = "from transkg.stages import configure, extract; configure.run(); extract.run('m')"
+    outputs = []
+    for seed in "12":
+        seeded = os.environ | {"PYTHONHASHSEED": seed}
+        subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=seeded, check=True)
+        outputs.append({path: path.read_bytes() for path in tmp_path.glob("data/m/extract/*")})
+    assert outputs[0] == outputs[1]
+    skipped = json.loads(outputs[0][tmp_path / "data/m/extract/notes.json"])["skipped"]
+    assert (skipped["blank_nodes"], skipped["literals"]) == (2, 1)
+
+
+def ready(folder, **tables):
+    for name, text in tables.items():
+        (folder / f"{name}.tsv").write_bytes(text)
+    return read_dataset("mine", SourceSettings(splits=str(folder)), folder)[0]
+
+
+def test_crlf_in_one_table_and_lf_in_another_name_the_same_entities(tmp_path):
+    graph = ready(tmp_path, train=b"a\tr\tb\r\n", valid=b"a\tr\ta\r", test=b"b\tr\ta\n")
+    assert graph.entities == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("others", "message"),
+    [
+        ({}, "has no valid table"),
+        ({"valid": b"", "test": b"b\tr\ta\n"}, "valid table holds no triple"),
+    ],
+)
+def test_a_missing_or_empty_valid_is_refused_before_training(tmp_path, others, message):
+    with pytest.raises(InputError, match=message):
+        ready(tmp_path, train=b"a\tr\tb\n", **others)

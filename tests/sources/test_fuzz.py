@@ -13,12 +13,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from helpers import graph_with, labelled, read
+from transkg.api.names import Names
 from transkg.errors import InputError
 from transkg.graph.labels import as_cell, as_iri
-from transkg.api.names import Names
-from transkg.settings.resolve import MODELS
 from transkg.settings.params import read_params, resolve
-from transkg.settings.run import RunSettings
+from transkg.settings.resolve import MODELS, accepted_by
 from transkg.sources.rdf.lines import parse_chunk
 from transkg.sweep.space import read_space
 
@@ -130,7 +129,7 @@ def test_a_damaged_params_file_is_read_or_refused_by_name(tmp_path, content):
 
 
 keys = st.sampled_from(
-    [*RunSettings.model_fields, "geo", "transe", "low", "high", "triples", 1, None]
+    [*accepted_by(*MODELS).model_fields, "geo", "transe", "low", "high", "triples", 1, None]
 )
 scalars = (
     st.none()

@@ -1,32 +1,46 @@
 """Each fast step against a slow, obvious one: a loop over triples, dense autograd and torch.optim."""
 
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
 from torch.nn.functional import logsigmoid
 
 import naive
-from helpers import LEARNERS, VARIANTS, describe, graph_of, scrambled, towns, untrained
+from helpers import (
+    VARIANTS,
+    describe,
+    graph_of,
+    scrambled,
+    towns,
+    trained,
+    untrained,
+    with_neighbourhood,
+)
 from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
 from transkg.graph.graph import HEAD, TAIL
-from transkg.models.adjustments.neighbourhood import Neighbourhood, mine
-from transkg.api.folder import load_model, write_model
-from transkg.settings.resolve import in_use, run_settings
-from transkg.training.descent import RECIPES
-from transkg.training.loop import train
-from transkg.training.memory import needs
+from transkg.scoring.scorer import Scorer
+from transkg.settings.parts import names
+from transkg.settings.resolve import run_settings
+from transkg.store.format1 import read_run, write_run
+from transkg.training.fit import fit
+from transkg.training.step import TrainStep
 from transkg.training.validation import Validator
 
-FIXED = ("basis", "shares", "confidences", "strength")
+RECIPES = names("recipe")
 
 
 def prepared(**values):
     model = scrambled(**{"batch_size": 24, "shared_rows": "sum", "lr": 0.01} | values)
-    if model.settings.neighbourhood == "loss":
-        model.weights |= mine(model.graph) | {"strength": torch.tensor(0.7)}
-    recipe = RECIPES[model.settings.recipe](model)
-    return model, recipe, list(recipe.batches(0))[-1]  # the last one holds fillers
+    in_loss = model.settings.neighbourhood == "loss"
+    step = TrainStep(with_neighbourhood(model) if in_loss else Scorer(model))
+    return model, step, list(step.loss.batches(step.sampler, 0))[-1]  # the last one is padded
 
 
 def rows_of(model, h, r, t, side):
@@ -34,13 +48,16 @@ def rows_of(model, h, r, t, side):
     return model.rows("entity", h), model.relation_rows(r, side), model.rows("entity", t)
 
 
+@cache
+def omega_scorer():
+    return with_neighbourhood(scrambled(model="transe"))
+
+
 def f(model, h, r, t, side):
-    distance = model.formula(*rows_of(model, h, r, t, side))[0]
+    distance = model.distance(*rows_of(model, h, r, t, side))[0]
     if model.settings.neighbourhood == "loss":
-        return (
-            distance
-            * Neighbourhood.of(model).omega(model.train_index, *torch.tensor([[h], [r], [t]]))[0]
-        )
+        scorer, triple = omega_scorer(), np.array([[h, r, t]])
+        return distance * (scorer.scores(triple) / Scorer(scorer.model).scores(triple)).item()
     return distance
 
 
@@ -49,22 +66,24 @@ def slow_loss(model, batch):
     triples = torch.stack(batch[:3], -1).view(-1, 3).tolist()
     for number, (h, r, t) in enumerate(triples):
 
-        def rivals(side, others, h=h, r=r, t=t):
+        def negatives(side, others, h=h, r=r, t=t):
             tried = [(e, r, t) if side == HEAD else (h, r, e) for e in others.tolist()]
             return [f(model, *triple, side) for triple in tried if triple not in known]
 
         if settings.recipe == "softmax":
             for side in (HEAD, TAIL) if batch[3].flatten()[number] else ():
-                distances = torch.stack([f(model, h, r, t, side), *rivals(side, batch[4])])
-                if settings.squared or "norm" in in_use(settings):  # the root is smoothed at 0
-                    distances = distances**2 if settings.squared else (distances**2 + 1e-5).sqrt()
+                distances = torch.stack([f(model, h, r, t, side), *negatives(side, batch[4])])
+                if settings.squared:
+                    distances = distances**2
+                elif getattr(model.kernel(), "power", 1) == 2:  # the root is smoothed at 0
+                    distances = (distances**2 + 1e-5).sqrt()
                 logits = -settings.temperature * distances
                 counts = torch.tensor([1, *[settings.negative_weight] * (len(logits) - 1)])
                 total += -(logits + counts.log()).log_softmax(0)[0]
-                total += settings.n3 * model.penalty(*rows_of(model, h, r, t, side))[0]
+                total += settings.n3 * naive.n3(model, *rows_of(model, h, r, t, side))
             continue
         side = HEAD if batch[4].flatten()[number] else TAIL
-        if not (false := rivals(side, batch[3].view(len(triples), -1)[number])):
+        if not (false := negatives(side, batch[3].view(len(triples), -1)[number])):
             continue
         true, false = f(model, h, r, t, side), torch.stack(false)
         if settings.recipe == "margin":
@@ -77,26 +96,22 @@ def slow_loss(model, batch):
     return total
 
 
-def assert_step_is_right(values, step=lambda recipe: recipe.step):
-    (model, recipe, batch), (twin, *_) = prepared(**values), prepared(**values)
+def assert_step_is_right(values, way=lambda step: step.take):
+    (model, step, batch), (twin, *_) = prepared(**values), prepared(**values)
     before = {name: table.clone() for name, table in model.weights.items()}
-    step(recipe)(batch)
+    way(step)(batch)
 
-    tables = {
-        k: t.requires_grad_()
-        for k, t in twin.weights.items()
-        if t.is_floating_point() and k not in FIXED
-    }
+    tables = {name: table.requires_grad_() for name, table in twin.learnt.items()}
     loss = slow_loss(twin, batch)
     loss.backward()
-    assert recipe.totals.sum().item() == pytest.approx(loss.item(), rel=1e-4)
+    assert step.totals.sum().item() == pytest.approx(loss.item(), rel=1e-4)
     for name, table in tables.items():
         if twin.settings.optimiser == "sgd":
-            table.grad *= twin.rate(name)
+            table.grad *= step.optimiser.lr_scale(twin, name)
             torch.optim.SGD([table], lr=0.01).step()
         else:
             torch.optim.Adagrad(
-                [table], 0.01 * twin.adagrad_rate(name), initial_accumulator_value=1e-2
+                [table], 0.01 * step.optimiser.lr_scale(twin, name), initial_accumulator_value=1e-2
             ).step()
         torch.testing.assert_close(
             model.weights[name] - before[name], table - before[name], rtol=1e-2, atol=2e-6
@@ -108,11 +123,7 @@ def assert_step_is_right(values, step=lambda recipe: recipe.step):
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_a_step_equals_the_slow_one(values, recipe):
     values = values | {"recipe": recipe} | ({} if recipe == "margin" else {"negatives": 3})
-    if recipe == "softmax" and not untrained(**values | {"recipe": "adversarial"}).factorised:
-        with pytest.raises(InputError, match="softmax needs"):
-            run_settings(values)
-    else:
-        assert_step_is_right(values)
+    assert_step_is_right(values)
 
 
 @pytest.mark.parametrize(
@@ -127,21 +138,22 @@ def test_a_step_equals_the_slow_one(values, recipe):
     ],
     ids=describe,
 )
+@pytest.mark.slow
 def test_so_does_a_compiled_or_unusual_one(values):
     assert_step_is_right(values)
 
 
 @pytest.mark.parametrize("name", ["transet", "transrft"])
 def test_so_does_the_unscreened_step_that_a_gpu_takes(name):
-    assert_step_is_right({"model": name}, step=lambda recipe: recipe.whole_step)
+    assert_step_is_right({"model": name, "recipe": "margin"}, way=lambda step: step.on_whole_batch)
 
 
 def test_bfloat16_products_move_a_step_only_a_little():
     moves = {}
     for precision in ("float32", "bfloat16"):
-        model, recipe, batch = prepared(model="transet_plus", precision=precision, optimiser="sgd")
+        model, step, batch = prepared(model="transet_plus", precision=precision, optimiser="sgd")
         before = model.weights["entity"].clone()
-        recipe.step(batch)
+        step.take(batch)
         moves[precision] = model.weights["entity"] - before
     assert 0 < (moves["bfloat16"] - moves["float32"]).norm() < 0.05 * moves["float32"].norm()
 
@@ -157,7 +169,7 @@ def test_without_a_compiler_the_same_code_runs_eagerly(capsys):
 @pytest.mark.parametrize("dim", [5, 6])
 @pytest.mark.parametrize("norm", [1, 2])
 def test_transet_in_fourier_space_is_sgd_on_the_papers_vectors(dim, norm):
-    model, recipe, batch = prepared(model="transet", dim=dim, norm=norm, type_rate=0.1)
+    model, step, batch = prepared(model="transet", dim=dim, norm=norm, type_rate=0.1)
     entities, shifts, types = vectors = [
         torch.tensor(v, requires_grad=True) for v in naive.transet_vectors(model)
     ]
@@ -168,10 +180,10 @@ def test_transet_in_fourier_space_is_sgd_on_the_papers_vectors(dim, norm):
         ends = naive.correlate(entities[h], domain), naive.correlate(entities[t], range_)
         return (torch.stack(ends[0]) + shifts[r] - torch.stack(ends[1])).norm(norm)
 
-    for h, r, t, other, at_head in zip(*(column.tolist() for column in batch), strict=True):
+    for h, r, t, other, at_head in zip(*(column[:, 0].tolist() for column in batch), strict=True):
         if (false := (other, r, t) if at_head else (h, r, other)) not in known:
             (model.settings.margin + distance(h, r, t) - distance(*false)).relu().backward()
-    recipe.step(batch)
+    step.take(batch)
     for found, before, rate in zip(
         naive.transet_vectors(model), vectors, (0.01, 0.01, 0.001), strict=True
     ):
@@ -181,9 +193,9 @@ def test_transet_in_fourier_space_is_sgd_on_the_papers_vectors(dim, norm):
 def test_a_shared_rows_gradient_is_divided_by_its_expected_uses():
     moves = {}
     for rule in ("sum", "mean"):
-        model, recipe, batch = prepared(model="transe", batch_size=200, shared_rows=rule)
+        model, step, batch = prepared(model="transe", batch_size=200, shared_rows=rule)
         before = model.weights["shift"].clone()
-        recipe.step(batch)
+        step.take(batch)
         moves[rule] = model.weights["shift"] - before
     uses = torch.from_numpy(np.bincount(towns().train[:, 1]) * 200 / len(towns().train)).float()
     torch.testing.assert_close(
@@ -193,24 +205,18 @@ def test_a_shared_rows_gradient_is_divided_by_its_expected_uses():
 
 def test_a_rare_relation_that_arrives_as_one_group_is_averaged_too():
     graph = graph_of(train=[f"a{n} {'rare' if n < 20 else 'usual'} b{n}" for n in range(9000)])
-    recipe = RECIPES["margin"](untrained(graph, model="transr", batch_size=320))
-    assert recipe.optimiser.rates["shift"][0].item() == pytest.approx(1 / 20)
+    step = TrainStep(Scorer(untrained(graph, model="transr", recipe="margin", batch_size=320)))
+    assert step.optimiser.scales["shift"][0].item() == pytest.approx(1 / 20)
 
 
 @pytest.mark.parametrize("recipe", ["margin", "adversarial"])
 def test_where_every_negative_is_known_nothing_is_learnt(recipe):
     graph = graph_of(train=[f"{h} r {t}" for h in "abc" for t in "abc"], valid=[])
-    settings = run_settings(
-        {"model": "transe", "recipe": recipe, "dim": 6, "epochs": 5, "device": "cpu"}
-    )
-    model, history = train(graph, settings)
+    scorer, history = trained(graph, model="transe", recipe=recipe, dim=6, epochs=5)
     assert [epoch.loss for epoch in history] == [0] * 5
-    assert torch.equal(model.weights["shift"], untrained(graph, model="transe").weights["shift"])
-
-
-def trained(graph=None, **values):
-    return train(
-        graph or towns(), run_settings({"model": "transet", "dim": 8, "device": "cpu"} | values)
+    assert torch.equal(
+        scorer.model.weights["shift"],
+        untrained(graph, model="transe", recipe=recipe).weights["shift"],
     )
 
 
@@ -220,21 +226,22 @@ def trained(graph=None, **values):
     ids=describe,
 )
 def test_the_seed_decides_every_byte(values):
-    first, again, other = (trained(**values, epochs=5, seed=seed)[0].weights for seed in (3, 3, 4))
+    first, again, other = (
+        trained(**values, epochs=5, seed=seed)[0].model.weights for seed in (3, 3, 4)
+    )
     assert all(torch.equal(first[name], again[name]) for name in first)
     assert not torch.equal(first["entity"], other["entity"])
 
 
 def test_test_triples_inform_nothing():
     graph = towns()
-    changed = type(graph)(
-        **vars(graph) | {"parts": graph.splits | {"test": graph.splits["valid_false"]}}
-    )
+    changed = replace(graph, splits=graph.splits | {"test": graph.splits["valid_false"]})
     (first, history), (second, same) = (
         trained(g, model="transrft", epochs=40, sampler="typed") for g in (graph, changed)
     )
     assert history == same
-    assert all(torch.equal(first.weights[name], second.weights[name]) for name in first.weights)
+    assert first.head == second.head
+    torch.testing.assert_close(first.model.weights, second.model.weights, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("stop_on", ["mrr", "accuracy"])
@@ -244,7 +251,7 @@ def test_early_stopping_slows_down_then_keeps_the_best_epoch(stop_on):
     best = max(checks, key=lambda epoch: epoch.valid)
     assert len(history) == best.epoch + 3 * 2 < 500
     assert history[-1].lr == best.lr / 4
-    assert Validator(model).scores([None]) == [best.valid]
+    assert Validator(model.graph, model.model.settings).figures([model]) == [best.valid]
     if stop_on == "accuracy":
         assert evaluate(model, [10]).metrics["valid"]["accuracy"] == round(best.valid, 4)
 
@@ -256,11 +263,9 @@ def test_patience_0_runs_every_epoch():
 def test_the_neighbourhood_weight_is_chosen_on_valid_unless_given():
     model, _ = trained(model="transrft", epochs=40)
     metrics = evaluate(model, [10]).metrics
-    assert model.weights["strength"] > 0
+    assert model.head.strength > 0
     assert metrics["filtered"]["mrr"] > metrics["without_neighbourhood"]["mrr"]
-    assert (
-        trained(model="transrft", epochs=1, neighbour_weight=0.125)[0].weights["strength"] == 0.125
-    )
+    assert trained(model="transrft", epochs=1, neighbour_weight=0.125)[0].head.strength == 0.125
 
 
 @pytest.mark.parametrize("recipe", RECIPES)
@@ -269,11 +274,25 @@ def test_divergence_stops_the_run_and_names_the_epoch(recipe):
         trained(recipe=recipe, lr=1e30, epochs=30)
 
 
-@pytest.mark.parametrize("name", LEARNERS)
-def test_the_memory_estimate_counts_the_real_tables(name):
-    model = untrained(model=name, optimiser="adagrad")
-    held = sum(table.nbytes for table in model.weights.values())
-    assert needs(model.graph, model.settings)["`dim`"] == 3 * held
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's record of peak memory")
+def test_the_memory_estimate_is_near_what_training_takes():
+    program = """
+import resource
+from helpers import graph_of, trained, untrained
+from transkg.training.memory import needs
+graph = graph_of(train=[f"a{n} r b{n}" for n in range(20_000)], valid=["a0 r b1"])
+values = {"model": "transe", "recipe": "adversarial", "epochs": 2, "check_every": 1, "compile": "never"}
+trained(graph, **values)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+scorer, _ = trained(graph, **values, dim=2000, batch_size=256)
+taken = 1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+print(taken / sum(needs(scorer.model).values()))
+"""
+    ratio = subprocess.check_output(
+        [sys.executable, "-c", program], cwd=Path(naive.__file__).parent
+    )
+    assert 0.6 < float(ratio) < 2
 
 
 @pytest.mark.parametrize(
@@ -300,10 +319,10 @@ def test_asking_for_a_missing_gpu_is_an_error():
 )
 @pytest.mark.parametrize("compile", ["never", "always"])
 def test_a_gpu_trains_as_well_and_scores_alike(values, compile, tmp_path):
-    on_gpu, _ = trained(**values, device="cuda", compile=compile, dim=16, epochs=100)
-    on_cpu, _ = trained(**values, dim=16, epochs=100)
-    theirs = evaluate(on_gpu, [10]).metrics["filtered"]["mrr"]
-    assert theirs == pytest.approx(evaluate(on_cpu, [10]).metrics["filtered"]["mrr"], abs=0.1)
-    write_model(tmp_path, on_gpu, in_use(on_gpu.settings), [])
-    on_cpu, *_ = load_model(tmp_path, "cpu")
-    assert evaluate(on_cpu, [10]).metrics["filtered"]["mrr"] == pytest.approx(theirs, abs=0.005)
+    settings = {"dim": 16, "epochs": 100} | values
+    run = fit(towns(), run_settings(settings | {"device": "cuda", "compile": compile}))
+    write_run(tmp_path, run)
+    scorers = run.scorer, trained(**settings)[0], read_run(tmp_path, torch.device("cpu")).scorer
+    on_gpu, on_cpu, moved = (evaluate(each, [10]).metrics["filtered"]["mrr"] for each in scorers)
+    assert on_gpu == pytest.approx(on_cpu, abs=0.1)
+    assert on_gpu == pytest.approx(moved, abs=0.005)

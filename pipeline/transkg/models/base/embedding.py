@@ -100,7 +100,8 @@ class Embedding(Model):
 
     def row_ids(self, relations: Tensor) -> dict[str, RowIds]:
         """Where each of these relations' rows is kept."""
-        found, only = dict[str, RowIds](), relations.new_zeros([1] * relations.dim())
+        found: dict[str, RowIds] = {}
+        only = relations.new_zeros([1] * relations.dim())
         for name, table in self.tables.items():
             if table.index:
                 found |= {key: RowIds(name, ids[relations]) for key, ids in table.index.items()}

@@ -2,22 +2,28 @@ import numpy as np
 import pytest
 import torch
 
-from helpers import CPU, graph_of, towns, untrained
+from helpers import (
+    graph_of,
+    towns,
+    untrained,
+)
 from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.types import slot_types
+from transkg.scoring.scorer import Scorer
 from transkg.sources.builder import GraphBuilder
 from transkg.sources.schema import SUBCLASS
-from transkg.training.batches import Dealer
-from transkg.training.dice import Dice
-from transkg.training.samplers import Sampler
+from transkg.training.batches import BatchSampler
+from transkg.training.negatives import NegativeSampler
+from transkg.training.rng import Rng
+from transkg.training.step import TrainStep
 
 DRAWS = 200_000
 
 
 def frequencies(relation, side, graph=None, head=0, **values):
     """How often each entity is drawn for one slot."""
-    model = untrained(graph, **{"model": "transet"} | values)
-    sampler = Sampler(model, Dice(0, CPU))
+    model = untrained(graph, **{"model": "transet", "recipe": "margin"} | values)
+    sampler = NegativeSampler(model, model.settings, Rng(0, model.device))
     sampler.start_epoch(model.settings.near_every)
     triples = (
         torch.tensor([head, model.graph.relations.index(relation), 1]).repeat(DRAWS, 1).unbind(1)
@@ -71,8 +77,15 @@ def test_tkrl_weighs_a_member_as_k_plus_one_others():
 
 @pytest.mark.parametrize(("sampler", "chance"), [("bernoulli", 4 / (4 + 1)), ("uniform", 0.5)])
 def test_bernoulli_replaces_the_head_by_tph_over_tph_plus_hpt(sampler, chance):
-    model = untrained(graph_of(train=[f"a r {t}" for t in "bcde"]), model="transe", sampler=sampler)
-    at_head = Sampler(model, Dice(0, CPU)).sides(torch.zeros(DRAWS, dtype=torch.long))
+    model = untrained(
+        graph_of(train=[f"a r {t}" for t in "bcde"]),
+        model="transe",
+        recipe="margin",
+        sampler=sampler,
+    )
+    at_head = NegativeSampler(model, model.settings, Rng(0, model.device)).sides(
+        torch.zeros(DRAWS, dtype=torch.long)
+    )
     assert at_head.float().mean() == pytest.approx(chance, abs=0.005)
 
 
@@ -112,8 +125,17 @@ def test_an_untyped_slot_can_take_the_smallest_class_that_covers_it_or_one_of_it
 
 @pytest.mark.parametrize("grouped", [False, True])
 @pytest.mark.parametrize("batch_size", [1, 100, 10_000])
-def test_an_epoch_deals_each_triple_once(grouped, batch_size):
+def test_an_epoch_holds_each_triple_once(grouped, batch_size):
     triples = torch.from_numpy(towns().train).long()
-    deal = Dealer(triples, batch_size, grouped, Dice(0, CPU)).deal()
-    assert sorted(torch.stack(deal[:3], -1)[deal.real].tolist()) == sorted(triples.tolist())
-    assert not grouped or (deal.relations == deal.relations[..., :1]).all()
+    epoch = BatchSampler(triples, batch_size, grouped, Rng(0, torch.device("cpu"))).shuffled()
+    assert sorted(torch.stack(epoch[:3], -1)[epoch.real].tolist()) == sorted(triples.tolist())
+    assert not grouped or (epoch.relations == epoch.relations[..., :1]).all()
+
+
+def test_the_only_negative_that_counts_is_the_one_that_is_no_triple_of_train():
+    graph = graph_of(train=["a r b", "a r c"])
+    step, used = TrainStep(Scorer(untrained(graph, model="transe", recipe="margin"))), set()
+    for batch in (batch for epoch in range(30) for batch in step.loss.batches(step.sampler, epoch)):
+        usable = ~step.loss.in_train(*batch.negatives())
+        used |= set(batch.replacements[usable & ~batch.at_head].tolist())
+    assert used == {graph.entities.index("a")}

@@ -6,19 +6,24 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import transkg
-from helpers import CPU, VARIANTS, labelled, scrambled, with_evidence
+from helpers import (
+    VARIANTS,
+    labelled,
+    scrambled,
+    with_evidence,
+)
 from naive import brute_force_ranks
-from transkg.evaluation.ranking import rank
+from transkg.api.trained import TrainedModel
+from transkg.evaluation.ranking import rank, rank_each
 from transkg.graph.graph import SPLITS, TAIL
-from transkg.graph.paths import Questions
 from transkg.graph.profile import profile
 from transkg.graph.split import TooSparse, split
-from transkg.models.adjustments.neighbourhood import mine
-from transkg.models.index import FactIndex
-from transkg.api.trained import TrainedModel
-from transkg.settings.resolve import in_use
+from transkg.rules.walk import count_paths
+from transkg.scoring.scorer import Scorer
 from transkg.settings.data import SplitSettings
 from transkg.sources.builder import GraphBuilder
+from transkg.store.run import Run
+from transkg.training.fit_calibrator import with_calibrator
 
 
 def triples(entities, least=1):
@@ -30,9 +35,9 @@ def ready(entities):
     return st.fixed_dictionaries(dict.fromkeys(SPLITS, triples(entities)))
 
 
-def built(**parts):
+def built(**splits):
     builder = GraphBuilder()
-    for name, rows in parts.items():
+    for name, rows in splits.items():
         builder.add_triples(name, *zip(*rows, strict=True))
     return builder.build()
 
@@ -43,26 +48,31 @@ models = st.sampled_from([*VARIANTS, {"model": "popularity"}])
 @given(
     st.sampled_from([3, 12, 150]).flatmap(ready), models, st.booleans(), st.booleans(), st.data()
 )
-def test_ranks_equal_brute_force(parts, values, ties, evidence, data):
-    model = scrambled(built(**parts), **values)
+def test_ranks_equal_brute_force(splits, values, ties, evidence, data):
+    model = scrambled(built(**splits), **values)
     if ties and model.weights:
         model.weights["entity"][::2] = model.weights["entity"][0].clone()
-    adjustment, asked = with_evidence(model) if evidence else None, model.triples("test")[:8]
+    scorer, asked = (
+        with_evidence(model) if evidence else Scorer(model),
+        model.graph.splits["test"][:8],
+    )
     tile = data.draw(st.tuples(st.integers(1, 9), st.integers(2, 200)))
-    known = FactIndex(model.graph, model.graph.known, CPU)
-    (ranks,) = rank(model, asked, known, [adjustment], tile)
+    (ranks,) = rank_each([scorer], asked, scorer.known, tile)
     # Equal rows need not round alike in batches of two sizes, so a tie may fall either way.
-    best, worst = (brute_force_ranks(model, asked, adjustment, slack) for slack in (-1e-5, 1e-5))
+    best, worst = (brute_force_ranks(scorer, asked, slack) for slack in (-1e-5, 1e-5))
     assert np.all((np.array(best) <= ranks) & (ranks <= np.array(worst)))
 
 
 @given(ready(12), st.data())
-def test_a_walk_towards_goals_finds_all_that_a_full_one_finds_there(parts, data):
-    evidence = with_evidence(scrambled(built(**parts), model="transe"))
-    queries, origins = evidence.links.distinct_queries(evidence.model.graph.known, TAIL)
-    goals = np.unique(origins + data.draw(st.integers(0, evidence.links.entities - 1)))
-    full = np.stack(evidence.links.reach(queries, evidence.routes))
-    directed = evidence.links.reach(Questions(*queries[:2], goals), evidence.routes)
+def test_a_walk_towards_goals_finds_all_that_a_full_one_finds_there(splits, data):
+    scorer = with_evidence(scrambled(built(**splits), model="transe"))
+    index, trie = scorer.index, scorer.features[-1].trie
+    queries, numbers = index.distinct(index.queries(scorer.graph.known, TAIL))
+    goals = np.unique(numbers * index.entities + data.draw(st.integers(0, index.entities - 1)))
+    full, directed = (
+        np.stack(count_paths(index, trie, queries)),
+        count_paths(index, trie, queries, goals),
+    )
     np.testing.assert_array_equal(directed, full[:, np.isin(full[0], goals)])
 
 
@@ -89,31 +99,33 @@ def test_a_split_is_a_partition(rows, share, seed, group_pairs):
 
 
 @given(ready(9), models, st.lists(st.text(min_size=1), min_size=9, max_size=9, unique=True))
-def test_saving_and_loading_change_nothing(tmp_path_factory, parts, values, labels):
+def test_saving_and_loading_change_nothing(tmp_path_factory, splits, values, labels):
     named = {f"e{n}": label for n, label in enumerate(labels)}
-    graph = built(**{k: [(named[h], r, named[t]) for h, r, t in v] for k, v in parts.items()})
-    model, folder = scrambled(graph, **values), tmp_path_factory.mktemp("model")
-    model.weights |= with_evidence(model).tables() | mine(graph) | {"strength": torch.ones(())}
-    TrainedModel(model, in_use(model.settings), []).save(folder)
-    loaded = transkg.load(folder).model
+    graph = built(**{k: [(named[h], r, named[t]) for h, r, t in v] for k, v in splits.items()})
+    model, folder = scrambled(graph, **values, evidence=True), tmp_path_factory.mktemp("model")
+    scorer = with_calibrator(with_evidence(model))
+    TrainedModel(Run(scorer, model.settings.in_use(), [], {})).save(folder)
+    loaded = transkg.load(folder).scorer
     assert all(labelled(loaded.graph, name) == labelled(graph, name) for name in SPLITS)
-    torch.testing.assert_close(loaded.weights, model.weights, rtol=0, atol=0)
-    assert torch.equal(*(each.distances(each.triples("test"), TAIL) for each in (model, loaded)))
+    torch.testing.assert_close(loaded.model.weights, model.weights, rtol=0, atol=0)
+    np.testing.assert_array_equal(
+        *(each.logits(graph.splits["test"], TAIL) for each in (scorer, loaded))
+    )
 
 
 @given(ready(9), st.randoms())
-def test_row_order_and_renaming_change_no_count(parts, dice):
-    def counts(parts):
-        graph = built(**parts)
-        model, known = scrambled(graph, model="popularity"), FactIndex(graph, graph.known, CPU)
+def test_row_order_and_renaming_change_no_count(splits, random):
+    def counts(splits):
+        graph = built(**splits)
+        scorer = Scorer(scrambled(graph, model="popularity"))
         found = profile(graph, set())
         found |= {key: found[key]["count"] for key in ("twins", "inverses")}
-        return found, sorted(np.hstack(rank(model, model.triples("test"), known)[0]).tolist())
+        return found, sorted(np.hstack(rank(scorer, graph.splits["test"], scorer.known)).tolist())
 
     names = [f"e{n}" for n in range(9)] + list("rst")
-    renamed = dict(zip(names, dice.sample(names, len(names)), strict=True))
+    renamed = dict(zip(names, random.sample(names, len(names)), strict=True))
     changed = {
-        name: [tuple(map(renamed.get, row)) for row in dice.sample(rows, len(rows))]
-        for name, rows in parts.items()
+        name: [tuple(map(renamed.get, row)) for row in random.sample(rows, len(rows))]
+        for name, rows in splits.items()
     }
-    assert counts(changed) == counts(parts)
+    assert counts(changed) == counts(splits)

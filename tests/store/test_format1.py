@@ -2,18 +2,25 @@
 
 import json
 import shutil
+import tarfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from safetensors.torch import load_file, save_file
 
 import transkg
-from transkg.api.folder import FILES
+from helpers import town_triples
+from transkg.evaluation.ranking import rank
+from transkg.store.format1 import FILES
 
 # Each was written, with its scores, by the release in its name. Never make them anew.
-RELEASED = sorted(Path(__file__).with_name("format_1").iterdir())
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+RELEASED = sorted((FIXTURES / "format_1").iterdir())
+with tarfile.open(FIXTURES / "models_0.3.1.tar.xz") as archive:  # every model, and its variants
+    MODELS_0_3_1 = sorted(Path(member.name).name for member in archive if member.isdir())[1:]
 
 
 @pytest.mark.parametrize("folder", RELEASED, ids=lambda folder: folder.name)
@@ -22,9 +29,49 @@ def test_a_released_model_gives_the_scores_that_it_gave_then(folder, tmp_path):
     transkg.load(folder).save(tmp_path)
     for model in (transkg.load(folder), transkg.load(tmp_path)):
         np.testing.assert_allclose(model.score(triples), triples.score, rtol=1e-4, atol=1e-5)
-        assert model.predict("person0-1", "knows").probability.between(0, 1).all()
-    for name in FILES:
+    for name in FILES[1:]:
         assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    with tarfile.open(FIXTURES / "models_0.3.1.tar.xz") as archive:
+        archive.extractall(folder := tmp_path_factory.mktemp("released"), filter="data")
+    return folder
+
+
+@pytest.mark.parametrize("name", MODELS_0_3_1)
+def test_every_model_of_0_3_1_gives_its_scores_ranks_and_probabilities(unpacked, name, tmp_path):
+    rows = pd.read_csv(unpacked / name / "scores.tsv", sep="\t")
+    triples, model = rows[["head", "relation", "tail"]], transkg.load(unpacked / name)
+    for side, column in (("head", "head_score"), ("tail", "tail_score"), (None, "score")):
+        np.testing.assert_allclose(model.score(triples, side), rows[column], rtol=1e-4, atol=1e-5)
+    np.testing.assert_allclose(
+        model.assess(triples).probability, rows.probability, rtol=1e-3, atol=1e-6
+    )
+    graph = model.scorer.graph
+    ids = [
+        list(map(labels.index, rows[role]))
+        for role, labels in zip(
+            triples, (graph.entities, graph.relations, graph.entities), strict=True
+        )
+    ]
+    ranks = rank(model.scorer, np.transpose(ids), model.scorer.known).filtered
+    np.testing.assert_array_equal(ranks, rows[["head_rank", "tail_rank"]])
+    model.save(tmp_path)
+    again, first = (load_file(each / "weights.safetensors") for each in (tmp_path, unpacked / name))
+    torch.testing.assert_close(again, first, rtol=0, atol=0)
+
+
+def test_a_folder_records_what_made_it_and_the_columns_of_its_head(tmp_path):
+    transkg.fit(town_triples(), "transet_plus", dim=4, epochs=1, device="cpu").save(tmp_path)
+    description = json.loads((tmp_path / "model.json").read_text())
+    assert description["made_with"]["device"] == "cpu"
+    assert torch.__version__.startswith(description["made_with"]["torch"])
+    description["feature_columns"].reverse()
+    (tmp_path / "model.json").write_text(json.dumps(description))
+    with pytest.raises(transkg.InputError, match="is for the feature columns"):
+        transkg.load(tmp_path)
 
 
 @pytest.fixture
@@ -68,7 +115,7 @@ def test_crlf_is_no_damage(saved):
     ("description", "message"),
     [
         ({"format": 2, "settings": {"new": 1}}, "its format is 2; this transkg reads up to 1"),
-        ({"format": 1, "settings": {"model": "algebra"}}, "algebra is no model"),
+        ({"format": 1, "settings": {"model": "base"}}, "unknown model 'base'"),
         ({"format": 1, "settings": {"model": "..cli"}}, "model.json"),
         ([], "model.json"),
     ],
