@@ -19,8 +19,9 @@ import torch
 from common import age, duration, hardware, in_new_process, prepare, timed
 from trainers.peer import Enough
 from transkg.graph.graph import Graph
+from transkg.graph.holdout import shuffled
 from transkg.report.tables import markdown
-from transkg.settings.catalogue import run_settings
+from transkg.settings.resolve import run_settings
 
 TARGET, TRIPLES = 0.70, 1000
 QUICK = {"lr": 0.3, "n3": 0.003, "batch_size": 4096, "precision": "bfloat16"}
@@ -50,23 +51,19 @@ THEIRS = {  # all with Adam
 
 def checked_triples(graph):
     """From the part of valid that no evidence is fitted on."""
-    valid = graph.splits["valid"]
-    return torch.from_numpy(
-        valid[np.random.default_rng(0).permutation(len(valid))[-TRIPLES:]]
-    ).long()
+    return shuffled(graph, "valid")[-TRIPLES:]
 
 
 def ours(folder, values):
     from transkg.evaluation.ranking import rank
-    from transkg.models.adjustments import adjustment_of
-    from transkg.models.index import FactIndex
-    from transkg.training.loop import train
+    from transkg.graph.index import TripleIndex
+    from transkg.training.fit import fit_uncalibrated
 
     graph, figures = Graph.load(Path(folder)), {}
-    known = FactIndex(graph, graph.known, torch.device("cpu"))
+    known = TripleIndex(graph, graph.known)
 
-    def check(model, _=None):
-        (ranks,) = rank(model, checked_triples(graph), known, [adjustment_of(model)])
+    def check(scorer, _=None):
+        ranks = rank(scorer, checked_triples(graph), known)
         figures.update(hits=float(np.mean(ranks.filtered <= 10)), time=age())
         if figures["hits"] >= TARGET:
             raise Enough
@@ -75,7 +72,7 @@ def ours(folder, values):
         {"epochs": 6, "check_every": 1, "patience": 0, "device": "cpu"} | values
     )
     with suppress(Enough):
-        check(train(graph, settings, None if settings.evidence else check)[0])
+        check(fit_uncalibrated(graph, settings, None if settings.evidence else check)[0])
     return figures
 
 
@@ -87,7 +84,8 @@ def theirs(folder, values, limit):
     def check(model):
         now = age() - figures["checking"]
         if now > min(limit, figures["time"] + max(10, limit / 8)):
-            seconds, hits = timed(with_pykeen.hits, model, graph, checked_triples(graph), 16)
+            triples = torch.from_numpy(checked_triples(graph))
+            seconds, hits = timed(with_pykeen.hits, model, graph, triples, 16)
             model.train()
             figures["checking"] += seconds
             figures.update(hits=hits, time=figures["time"] if hits >= TARGET else now)

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from common import TRANSKG, duration, hardware, in_new_process, measure, timed
-from extraction import TRIPLES_PER_ENTITY, RELATIONS, generated_ids
+from extraction import RELATIONS, TRIPLES_PER_ENTITY, generated_ids
 from transkg.graph.graph import THING, Graph
 from transkg.report.tables import markdown
 
@@ -22,19 +22,19 @@ HELD_OUT, RANKED, TYPES = 100_000, 500, 50
 
 
 def generate(folder, triples):
-    """`triples` triples of train. A third of the slots have a declared type."""
+    """Save a graph with so many triples in train. A third of its domains and ranges are declared."""
     random, count = np.random.default_rng(0), int(triples / TRIPLES_PER_ENTITY)
     train = np.stack(generated_ids(range(triples), triples, random), axis=1).astype(np.int32)
-    parts = {"train": train}
+    splits = {"train": train}
     for name in ("valid", "test", "valid_false", "test_false"):
-        parts[name] = np.stack([random.choice(column, HELD_OUT) for column in train.T], axis=1)
+        splits[name] = np.stack([random.choice(column, HELD_OUT) for column in train.T], axis=1)
     labels = [
         [f"http://example.org/{kind}/{n:08}" for n in range(size)]
         for kind, size in (("resource", count), ("relation", RELATIONS), ("type", TYPES))
     ]
     slots = random.integers(-2 * TYPES, TYPES, (RELATIONS, 2)).clip(min=0)
     none = np.zeros((0, 2), np.int32)
-    Graph(*labels[:2], [THING, *labels[2]], parts, slots, none, none).save(
+    Graph(*labels[:2], [THING, *labels[2]], splits, slots, none, none).save(
         folder / "data/geo/split"
     )
     return count
@@ -42,16 +42,16 @@ def generate(folder, triples):
 
 def train(folder):
     from transkg.stages import train as stage
-    from transkg.training.recipe import Recipe
+    from transkg.training.step import TrainStep
 
-    epoch, seconds = Recipe.epoch, []
+    epoch, seconds = TrainStep.epoch, []
 
-    def timed_epoch(recipe, number):
-        took, loss = timed(epoch, recipe, number)
+    def timed_epoch(step, number):
+        took, loss = timed(epoch, step, number)
         seconds.append(took)
         return loss
 
-    Recipe.epoch = timed_epoch
+    TrainStep.epoch = timed_epoch
     os.chdir(folder)
     stage.run("geo", "transet")
     return {"epoch": seconds[-1]}
@@ -83,7 +83,7 @@ def main():
             ranked = measure(folder, *TRANSKG, "stage", "evaluate", "geo", "transet")
             rows[-2] += ["", ""]
             rows[-1] += [duration(ranked.seconds), f"{ranked.memory:.1f} GiB"]
-    header = ["Entities", "Facts", "Optimiser", "Epoch", "Train", "Peak", "Evaluate", "Peak"]
+    header = ["Entities", "Triples", "Optimiser", "Epoch", "Train", "Peak", "Evaluate", "Peak"]
     print(f"{hardware()}\n\n{markdown(header, rows)}")
 
 

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 from common import duration, hardware, in_new_process, prepare
 from transkg.report.tables import markdown
-from transkg.settings.catalogue import MODELS, run_settings
+from transkg.settings.resolve import MODELS, run_settings
 
 WORK = {"dim": 100, "epochs": 200, "recipe": "margin", "batch_size": 4800, "sampler": "uniform"}
 OTHER_RECIPE = {"batch_size": 2048, "reverse": False, "evidence": False}

@@ -15,15 +15,14 @@ import pandas as pd
 
 import transkg
 from common import TRANSKG, duration, hardware, measure, timed
-from transkg.evaluation.ranking import rank
-from transkg.graph.negatives import with_false_triples
-from transkg.models.adjustments import adjustment_of
-from transkg.models.index import FactIndex
-from transkg.api.judge import TRIPLE_COLUMNS
+from transkg.api.answers import TRIPLE_COLUMNS
 from transkg.api.trained import TrainedModel
-from transkg.training.calibrating import calibrate
-from transkg.training.extending import extended
-from transkg.training.loop import train
+from transkg.evaluation.ranking import rank
+from transkg.graph.index import TripleIndex
+from transkg.graph.negatives import with_false_triples
+from transkg.processes import keep_freed_memory
+from transkg.training.fit import fit, fit_uncalibrated
+from transkg.training.fold_in import folded_in
 
 
 def labelled(graph, triples):
@@ -35,7 +34,7 @@ def share_among(found, graph, triples):
 
 
 def speed(folder, model):
-    graph, random = model.model.graph, np.random.default_rng(0)
+    graph, random = model.scorer.graph, np.random.default_rng(0)
     asked = labelled(graph, random.choice(graph.splits["test"], 100)).to_numpy()
     query = "--head", asked[0, 0], "--relation", asked[0, 1]
     yield "--help", duration(measure(".", *TRANSKG, "--help").seconds)
@@ -59,12 +58,12 @@ def speed(folder, model):
 
 
 def discover(_, model):
-    graph, (seconds, found) = model.model.graph, timed(model.discover, 1000, "train")
+    graph, (seconds, found) = model.scorer.graph, timed(model.discover, 1000, "train")
     yield "discover", duration(seconds)
-    for part in ("valid", "test"):
+    for split in ("valid", "test"):
         yield (
-            f"Its top 1,000 that are in {part}",
-            f"{share_among(found, graph, graph.splits[part]):.3f}",
+            f"Its top 1,000 that are in {split}",
+            f"{share_among(found, graph, graph.splits[split]):.3f}",
         )
 
 
@@ -75,45 +74,44 @@ def with_planted_triples(graph):
     source = replace(graph, splits={"valid": graph.known})
     false = with_false_triples(source, random).splits["valid_false"]
     wrong = random.choice(false, len(false) // 100, replace=False)
-    ends = np.cumsum([len(graph.splits[part]) // 100 for part in ("valid", "test")])
+    ends = np.cumsum([len(graph.splits[split]) // 100 for split in ("valid", "test")])
     shares = zip(("valid", "test", "train"), np.split(wrong, ends), strict=True)
-    parts = {part: np.r_[graph.splits[part], some].astype(np.int32) for part, some in shares}
-    return replace(graph, splits=graph.splits | parts), wrong
+    splits = {split: np.r_[graph.splits[split], some].astype(np.int32) for split, some in shares}
+    return replace(graph, splits=graph.splits | splits), wrong
 
 
 def audit(_, model):
-    graph, wrong = with_planted_triples(model.model.graph)
-    calibrate(trained := train(graph, model.model.settings)[0])
-    seconds, found = timed(TrainedModel(trained, model.settings, []).audit, 100)
+    graph, wrong = with_planted_triples(model.scorer.graph)
+    seconds, found = timed(TrainedModel(fit(graph, model.scorer.model.settings)).audit, 100)
     yield "audit", duration(seconds)
     yield "Its precision at 100, with 1% planted", f"{share_among(found, graph, wrong):.2f}"
 
 
 def extend(_, model):
     """1% of the entities are new. The figure is the MRR of the test triples that they are in."""
-    graph, settings = model.model.graph, model.model.settings
+    graph, settings = model.scorer.graph, model.scorer.model.settings
     ids = np.random.default_rng(0).permutation(len(graph.entities)).astype(np.int32)
     first = len(ids) - len(ids) // 100
-    parts = {
+    splits = {
         name: np.c_[ids[triples[:, 0]], triples[:, 1], ids[triples[:, 2]]]
         for name, triples in graph.splits.items()
     }
     labels = [graph.entities[each] for each in ids.argsort()]
-    whole = replace(graph, entities=labels, splits=parts, entity_types=graph.entity_types[:0])
-    is_new = {name: triples[:, ::2].max(1) >= first for name, triples in parts.items()}
+    whole = replace(graph, entities=labels, splits=splits, entity_types=graph.entity_types[:0])
+    is_new = {name: triples[:, ::2].max(1) >= first for name, triples in splits.items()}
     old = replace(
-        whole, entities=labels[:first], splits={k: v[~is_new[k]] for k, v in parts.items()}
+        whole, entities=labels[:first], splits={k: v[~is_new[k]] for k, v in splits.items()}
     )
 
-    def mrr(trained):
-        known = FactIndex(whole, whole.known, trained.device)
-        triples = known.keys.new_tensor(parts["test"][is_new["test"]])
-        return np.mean(1 / rank(trained, triples, known, [adjustment_of(trained)])[0].filtered)
+    train = np.r_[old.train, splits["train"][is_new["train"]]]
+    larger = replace(old, entities=labels, splits=old.splits | {"train": train})
 
-    retraining, (retrained, _) = timed(train, whole, settings)
-    extending, grown = timed(
-        extended, train(old, settings)[0], labels[first:], parts["train"][is_new["train"]]
-    )
+    def mrr(scorer):
+        triples = splits["test"][is_new["test"]].astype(np.int64)
+        return np.mean(1 / rank(scorer, triples, TripleIndex(whole, whole.known)).filtered)
+
+    retraining, (retrained, _) = timed(fit_uncalibrated, whole, settings)
+    extending, grown = timed(folded_in, fit_uncalibrated(old, settings)[0], larger)
     yield "Retraining", f"MRR {mrr(retrained):.3f} in {duration(retraining)}"
     yield "extend", f"MRR {mrr(grown):.3f} in {duration(extending)}"
 
@@ -124,8 +122,9 @@ def main():
     parser.add_argument("model", type=Path)
     parser.add_argument("--parts", nargs="+", default=list(parts), choices=list(parts))
     options = parser.parse_args()
+    keep_freed_memory()  # as the commands do
     print(f"{hardware()}\n\n| Work | Result |\n|-|-:|")
-    for part in options.splits:
+    for part in options.parts:
         for work, result in parts[part](options.model, transkg.load(options.model)):
             print(f"| {work} | {result} |", flush=True)
 

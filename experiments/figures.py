@@ -48,7 +48,7 @@ def tail_maps(models):
     figure, measures = Figure(figsize=(11, 5.5), layout="constrained"), {}
     *plots, legend = figure.subplots(2, 4).flat
     for plot, (run, model) in zip(plots, models.items(), strict=True):
-        vectors, (tails, kinds) = model.embeddings().to_numpy(), tails_of(model.model.graph)
+        vectors, (tails, kinds) = model.embeddings().to_numpy(), tails_of(model.scorer.graph)
         measures[run] = measured(vectors, tails, kinds)
         places = TSNE(random_state=0).fit_transform(vectors[tails])
         for number, kind in enumerate(KINDS):

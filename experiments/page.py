@@ -230,5 +230,5 @@ def text():
 
 
 def write():
-    with whole(PAGE) as draft:
-        write_text(draft, text())
+    with whole(PAGE) as temporary:
+        write_text(temporary, text())

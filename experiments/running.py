@@ -56,7 +56,7 @@ def run(name, wanted, missing):
 
 def prepare(folder, params):
     """With a .dvc of its own, the folder is no part of the checkout's pipeline."""
-    launcher = "../" * len(folder.relative_to(HERE.parent).splits) + "pipeline/run.py"
+    launcher = "../" * len(folder.relative_to(HERE.parent).parts) + "pipeline/run.py"
     stages = (HERE.parent / "dvc.yaml").read_text().replace("pipeline/run.py", launcher)
     for key in {"rho", "seed"} - params.keys():  # DVC has no default for a key that the file lacks
         stages = stages.replace(f"${{{key}}}", str(getattr(RUN_DEFAULTS, key)))
@@ -79,8 +79,8 @@ def reproduce(folder, dataset, run, device):
         record = {"hardware": machine(device), "seconds": None if resumed else round(seconds)}
         path = folder / "timings.json"
         timings = stored(path)
-        with whole(path) as draft:
-            write_json(draft, dict(sorted((timings | {f"{dataset}-{run}": record}).items())))
+        with whole(path) as temporary:
+            write_json(temporary, dict(sorted((timings | {f"{dataset}-{run}": record}).items())))
     repro(f"evaluate@{dataset}-{run}")
 
 

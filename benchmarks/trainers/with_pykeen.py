@@ -20,7 +20,7 @@ warnings.filterwarnings("ignore", "'pin_memory'")
 
 
 def model_and_options(values):
-    norm = {"scoring_fct_norm": values["norm"]}
+    norm = {"scoring_fct_norm": values.get("norm")}
     return {
         "transe": (models.TransE, norm),
         "transh": (models.TransH, norm),
@@ -28,25 +28,25 @@ def model_and_options(values):
         "transd": (models.TransD, {}),
         "unstructured": (models.UM, norm),
         "se": (models.SE, norm),
-        "ntn": (models.NTN, {"num_slices": values["slices"]}),
+        "ntn": (models.NTN, {"num_slices": values.get("slices")}),
         "distmult": (models.DistMult, {}),
         "complex": (models.ComplEx, {}),
         "rotate": (models.RotatE, {}),
     }[values["model"]]
 
 
-def factory(graph, part, inverse=False):
-    triples = torch.from_numpy(graph.splits[part]).long()
+def factory(graph, split, inverse=False):
+    triples = torch.from_numpy(graph.splits[split]).long()
     return CoreTriplesFactory(triples, len(graph.entities), len(graph.relations), inverse)
 
 
 def train(graph, values, after_batch, adam=False, against_all=False):
     """Until the epochs end or `after_batch(model)` raises Enough."""
     loss = {
-        "margin": losses.MarginRankingLoss(values["margin"], reduction="sum"),
-        "adversarial": losses.NSSALoss(values["margin"], values["temperature"]),
-        "softmax": losses.CrossEntropyLoss(),
-    }[values["recipe"]]
+        "margin": lambda: losses.MarginRankingLoss(values["margin"], reduction="sum"),
+        "adversarial": lambda: losses.NSSALoss(values["margin"], values["temperature"]),
+        "softmax": losses.CrossEntropyLoss,
+    }[values["recipe"]]()
     triples, (kind, options) = factory(graph, "train", against_all), model_and_options(values)
     model = kind(
         triples_factory=triples, embedding_dim=values["dim"], loss=loss, random_seed=0, **options
