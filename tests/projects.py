@@ -11,6 +11,7 @@ from pathlib import Path
 import yaml
 
 from helpers import town_triples
+from transkg.project import FILES
 from transkg.settings.yaml_file import read_yaml
 
 ROOT = Path(__file__).parents[1]
@@ -60,18 +61,15 @@ class Project:
         return json.loads((self.folder / name).read_bytes())
 
 
+def contents(folder):
+    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
 def new_project(folder, models):
     shutil.copytree(
         ROOT / "pipeline", folder / "pipeline", ignore=shutil.ignore_patterns("__pycache__")
     )
-    for name in (
-        ".dvc/config",
-        ".dvc/.gitignore",
-        ".dvcignore",
-        ".gitignore",
-        "dvc.yaml",
-        "params.yaml",
-    ):
+    for name in FILES:  # the checkout's own, in place of the templates
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
     project = Project(folder)

@@ -55,6 +55,7 @@ def test_a_tuned_run_that_used_all_its_epochs_is_marked(monkeypatch):
     assert [run for run in runs if page.cut_short(["transet"], "fb15k", run)] == ["transr"]
 
 
+@pytest.mark.slow
 def test_an_experiment_runs_apart_from_the_checkouts_pipeline(tmp_path):
     project = new_project(tmp_path / "project", ["transe"])
     for name in project.call("git", "-C", ROOT, "ls-files", "experiments", "benchmarks").split():

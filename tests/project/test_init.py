@@ -94,6 +94,7 @@ def newcomer(tmp_path_factory):
     return folder / "mine", call(["sh", "-ec", commands], folder, environment)
 
 
+@pytest.mark.slow
 def test_the_readmes_three_commands_find_a_missing_triple(newcomer):
     assert "\t".join(MISSING) in newcomer[1]
 
@@ -112,6 +113,7 @@ class Page(HTMLParser):
         self.texts.add(data)
 
 
+@pytest.mark.slow
 def test_the_report_is_self_contained_and_labels_stay_text(newcomer):
     reports = newcomer[0] / "reports"
     page = Page((reports / "index.html").read_text())
@@ -142,6 +144,7 @@ MEASURE = """<iframe src="reports/index.html" style="width: %dpx" onload="
 
 @pytest.mark.skipif(not BROWSER, reason="needs chromium or google-chrome on the PATH")
 @pytest.mark.parametrize("width", [360, 1400])
+@pytest.mark.slow
 def test_in_a_browser_the_report_fits_its_window_and_fetches_nothing(newcomer, tmp_path, width):
     (frame := newcomer[0] / "frame.html").write_text(MEASURE % width)
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
@@ -155,6 +158,7 @@ def test_in_a_browser_the_report_fits_its_window_and_fetches_nothing(newcomer, t
     assert min(seen["drawn"]) > 200
 
 
+@pytest.mark.slow
 def test_installed_from_git_a_new_project_runs_experiments_at_once(tmp_path):
     environment = installed(tmp_path, from_git=True)
     write_triples(tmp_path)

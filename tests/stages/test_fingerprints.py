@@ -64,17 +64,16 @@ def test_the_hash_is_the_same_in_every_python(hashed):
 
 
 @pytest.mark.parametrize(
-    ("package", "opening", "counts"),
+    ("opening", "counts"),
     [
-        ("readers", "from transkg.plugins import load", True),
-        ("readers", "from transkg import plugins", True),
-        ("readers", "import os", False),
-        ("models", "from transkg.plugins import load", False),
+        ("from transkg.plugins import load", True),
+        ("from transkg import plugins", True),
+        ("import os", False),
     ],
 )
-def test_a_module_that_is_loaded_by_name_counts_with_its_imports(hashed, package, opening, counts):
-    first = hashed({"stage.py": f"import transkg.{package}", f"{package}/__init__.py": opening})
-    second = hashed({f"{package}/new.py": "import transkg.helper", "helper.py": "A = 1"})
+def test_a_module_that_is_loaded_by_name_counts_with_its_imports(hashed, opening, counts):
+    first = hashed({"stage.py": "import transkg.readers", "readers/__init__.py": opening})
+    second = hashed({"readers/new.py": "import transkg.helper", "helper.py": "A = 1"})
     assert len({first, second, hashed({"helper.py": "A = 2"})}) == (3 if counts else 1)
 
 

@@ -14,7 +14,21 @@ from projects import ROOT, Project, new_project
 from transkg.evaluation.metrics import evaluate
 from transkg.settings.yaml_file import read_yaml
 
+pytestmark = pytest.mark.slow
+
 MODELS = ["transe", "transet"]
+SIMPLE = """from transkg.models import Bilinear, Parameter
+
+class SimplE(Bilinear):
+    def parameters(self):
+        size = 2 * self.settings.dim
+        return {"entity": Parameter(size), "relation": Parameter(size)}
+
+    def distance(self, head, relation, tail):
+        (h_head, h_tail), (t_head, t_tail) = head.chunk(2, -1), tail.chunk(2, -1)
+        r, inverse = relation["relation"].chunk(2, -1)
+        return -(h_head * r * t_tail + t_head * inverse * h_tail).sum(-1) / 2
+"""
 
 
 def runs(dataset, *models):
@@ -159,6 +173,23 @@ def test_a_models_setting_or_source_reruns_that_model(project):
     assert (project.folder / "models/mine/transe/weights.safetensors").read_bytes() == weights
 
 
+def test_a_users_own_model_reruns_with_its_file_and_loads_only_when_named(project):
+    project.append("my_models.py", SIMPLE)
+    project.set("train.models.simple", {"model": "my_models.py:SimplE"})
+    project.set("models", [*MODELS, "simple"])
+    assert project.ran() == {*runs("mine", "simple"), "report"}
+    metrics, data = project.read("metrics/mine/simple.json"), project.read("metrics/mine/data.json")
+    assert metrics["training"]["parameters"] == 2 * 8 * (data["entities"] + data["relations"])
+
+    (project.folder / "my_models.py").write_text(SIMPLE.replace("/ 2", "/ 4"))
+    assert project.ran() == {*runs("mine", "simple"), "report"}
+    assert project.read("metrics/mine/simple.json") != metrics
+
+    predict = "transkg predict models/mine/simple --head x:town0 --relation x:mayor"
+    assert "name it with --model" in project.call(*predict.split(), succeeds=False)
+    assert "x:town0\tx:mayor\t" in project.call(*predict.split(), "--model", "my_models.py:SimplE")
+
+
 def test_an_upgraded_library_reruns_the_stages_that_import_it(project, tmp_path):
     (installed := tmp_path / "site/torch-99.0.dist-info").mkdir(parents=True)
     (installed / "METADATA").write_text("Metadata-Version: 2.1\nName: torch\nVersion: 99.0+cpu\n")
@@ -239,7 +270,7 @@ def test_repeats_give_the_mean_and_spread_over_seeds(project):
     ran = project.ran("exp", "run", "-S", "+train.models.transe.repeats=2")
     assert ran == {*runs("mine", "transe"), "report"}
     metrics = project.read("metrics/mine/transe.json")
-    second = evaluate(transkg.load(project.folder / "models/mine/transe/repeats/1").model, [10])
+    second = evaluate(transkg.load(project.folder / "models/mine/transe/repeats/1").scorer, [10])
     both = first["mrr"], second.metrics["filtered"]["mrr"]
     assert metrics["filtered"] == first
     assert metrics["seeds"]["mean"]["mrr"] == pytest.approx(statistics.mean(both), abs=1e-4)

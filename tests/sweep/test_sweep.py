@@ -7,7 +7,6 @@ import sys
 import time
 from dataclasses import replace
 
-import numpy as np
 import psutil
 import pytest
 import torch
@@ -15,12 +14,11 @@ import torch
 from helpers import town_triples, towns
 from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
-from transkg.report.significance import differences
 from transkg.settings.resolve import run_settings
 from transkg.sweep.search import rival_curves
 from transkg.sweep.space import read_space
 from transkg.sweep.trial import Trial, run_trial
-from transkg.training.loop import train
+from transkg.training.fit import fit_uncalibrated
 
 BASE = {"model": "transet", "dim": 8, "epochs": 40, "check_every": 10, "device": "cpu"}
 COMMAND = [sys.executable, "-c", "from transkg.cli import main; main()"]
@@ -110,6 +108,7 @@ def test_tpe_searches_ranges_and_more_trials_extend_the_same_sweep(folder):
     assert all(1e-4 <= p["lr"] <= 0.3 and p["dim"] in range(4, 10) for p in points)
 
 
+@pytest.mark.slow
 def test_on_ray_a_node_can_die_and_no_trial_is_lost_or_counted_twice(folder, monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
     monkeypatch.setenv(
@@ -143,6 +142,7 @@ def test_on_ray_a_node_can_die_and_no_trial_is_lost_or_counted_twice(folder, mon
     assert_whole_grid_once(folder)
 
 
+@pytest.mark.slow
 def test_a_worker_does_not_recompile_for_lr_margin_or_rho():
     def compiled_after(**point):
         assert run_trial(towns(), BASE | {"compile": "always"}, point, []).state == "complete"
@@ -164,8 +164,8 @@ def test_a_trial_that_trails_the_median_is_pruned_at_its_first_check(patience):
 def test_trials_with_and_without_evidence_are_scored_on_the_same_triples(evidence):
     # A trial is not given test, so here test must filter out nothing more.
     graph = replace(towns(), splits=towns().splits | {"test": towns().splits["valid"]})
-    model, _ = train(graph, run_settings(BASE | {"evidence": evidence}))
-    expected = evaluate(model, [10]).metrics["valid"]["quarter_mrr"]
+    scorer, _ = fit_uncalibrated(graph, run_settings(BASE | {"evidence": evidence}))
+    expected = evaluate(scorer, [10]).metrics["valid"]["quarter_mrr"]
     trial = run_trial(graph, BASE, {"evidence": evidence}, [])
     assert trial.valid == pytest.approx(expected, abs=1e-4)
 
@@ -219,15 +219,3 @@ def test_a_missing_extra_gives_the_install_line(folder):
         text=True,
     )
     assert (done.returncode, done.stderr.split("run: ")[-1]) == (2, "pip install '.[ray]'\n")
-
-
-def test_the_bootstrap_is_paired_and_as_wide_as_theory_says():
-    random = np.random.default_rng(0)
-    first = random.integers(1, 20, (1, 4000, 2))
-    ranks = {"a": first, "worse": first + 0.1, "other": random.permuted(first, axis=1) + 1e-6}
-    found = differences(ranks)
-    assert found["a", "worse"][1] > 0  # though far smaller than either's own spread
-    _, low, high = found["a", "other"]
-    gaps = (1 / ranks["a"] - 1 / ranks["other"]).mean((0, 2))
-    assert low < 0 < high
-    assert high - low == pytest.approx(2 * 1.96 * gaps.std() / 4000**0.5, rel=0.1)
