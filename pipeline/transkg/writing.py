@@ -1,4 +1,4 @@
-"""Outputs appear whole or not at all, whatever stops the writer."""
+"""Atomic writes: an output is either complete or unchanged, whatever stops the writer."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from transkg.processes import alive
 
 @contextmanager
 def whole(target: Path) -> Iterator[Path]:
-    """A path at which to make a file or a folder. It becomes `target` if the block ends well.
+    """A temporary path for a new file or folder, moved to `target` unless the block raises.
 
     A folder that exists already keeps whatever the new one does not replace.
     """
@@ -28,25 +28,25 @@ def whole(target: Path) -> Iterator[Path]:
             if not alive(int(earlier.name.split(".")[2])):
                 shutil.rmtree(earlier, ignore_errors=True)
         with TemporaryDirectory(".partial", f"{prefix}{os.getpid()}.", home) as scratch:
-            yield (draft := Path(scratch, "draft"))
-            for path in filter(Path.is_file, [draft, *draft.rglob("*")]):
+            yield (temporary := Path(scratch, "new"))
+            for path in filter(Path.is_file, [temporary, *temporary.rglob("*")]):
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
-            _move(draft, place)
+            _move(temporary, place)
     except OSError as error:
         if error.filename and not str(error.filename).startswith(str(home)):
             raise
         raise OSError(error.errno, error.strerror or str(error), str(target)) from None
 
 
-def _move(draft: Path, place: Path) -> None:
-    if not (draft.is_dir() and place.is_dir()):
-        draft.replace(place)
+def _move(temporary: Path, place: Path) -> None:
+    if not (temporary.is_dir() and place.is_dir()):
+        temporary.replace(place)
         return
-    names, old = [entry.name for entry in draft.iterdir()], draft.with_name("old")
+    names, old = [entry.name for entry in temporary.iterdir()], temporary.with_name("old")
     old.mkdir()
     moves = [(place / name, old / name) for name in names if (place / name).exists()]
-    moves += [(draft / name, place / name) for name in names]  # old and new never stand together
+    moves += [(temporary / name, place / name) for name in names]  # never a mix of old and new
     with ExitStack() as undo:
         for source, goal in moves:
             undo.callback(source.replace(goal).replace, source)

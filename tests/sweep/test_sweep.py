@@ -15,7 +15,7 @@ from helpers import town_triples, towns
 from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
 from transkg.settings.resolve import run_settings
-from transkg.sweep.search import rival_curves
+from transkg.sweep.search import comparable_curves
 from transkg.sweep.space import read_space
 from transkg.sweep.trial import Trial, run_trial
 from transkg.training.fit import fit_uncalibrated
@@ -172,7 +172,7 @@ def test_trials_with_and_without_evidence_are_scored_on_the_same_triples(evidenc
 
 def test_a_trial_is_pruned_only_against_those_that_are_checked_as_it_is():
     trials = [Trial({"evidence": each}, curve=[(1, 0.5 + each / 4)]) for each in (False, True)]
-    assert rival_curves(trials, {"evidence": False}) == [[(1, 0.5)]]
+    assert comparable_curves(trials, {"evidence": False}) == [[(1, 0.5)]]
 
 
 def test_a_space_may_fix_what_trials_are_scored_by(tmp_path):

@@ -60,7 +60,7 @@ class Correlations:
     def against(
         self, triples: np.ndarray, side: int, among: range
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of `facts` that are attributes, and their score with each candidate on `side`."""
+        """The rows of `triples` that are attributes, and their score with each candidate on `side`."""
         rows, span = np.flatnonzero(self.chosen[triples[:, 1]]), slice(among.start, among.stop)
         heads, relations, tails = triples[rows].T
         scores = np.zeros((len(rows), len(among)), np.float32)

@@ -11,7 +11,7 @@ ROWS_AT_ONCE = 2**18
 
 
 def write_tables(graph: Graph, folder: Path, labelled: set[str]) -> None:
-    """The false triples of `labelled` splits stay in their tables, marked -1. Others get files apart."""
+    """Negatives of `labelled` splits stay in their tables, marked -1. Others go in separate files."""
     entities, relations = (
         np.array(list(map(as_cell, labels)), object) for labels in (graph.entities, graph.relations)
     )

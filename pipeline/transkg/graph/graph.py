@@ -14,10 +14,8 @@ from transkg.graph.labels import local_name
 from transkg.graph.vocabulary import Kind, Vocabulary
 
 HEAD, TAIL = 0, 1  # the sides of a triple (head, relation, tail)
-ANSWER, ANCHOR = (
-    (0, 2),
-    (2, 0),
-)  # by the side that a query asks for: that side's column, and the other's
+# By the side that a query asks for: the column of its answer, and of the entity that it gives.
+ANSWER, ANCHOR = (0, 2), (2, 0)
 SIDES = {"head": HEAD, "tail": TAIL}
 SLOTS = {HEAD: "domain", TAIL: "range"}
 SPLITS = ("train", "valid", "test")
@@ -69,15 +67,16 @@ class Graph:
         return self.vocabulary.text(kind, label).name or local_name(label)
 
     def keys(self, triples: np.ndarray) -> np.ndarray:
-        """One integer per triple, for set operations."""
+        """(n,): one integer for each of (n, 3) triples, for set operations."""
         (heads, relations, tails), count = triples.T, np.int64(len(self.entities))
         return (relations * count + heads) * count + tails
 
     def within(self, triples: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """(n,): whether each of the triples is among the others."""
         return among(self.keys(triples), unique(self.keys(others)))
 
     def labels(self, triples: np.ndarray) -> list[list[str]]:
-        """The heads, the relations and the tails."""
+        """The labels of (n, 3) triples, as three lists: heads, relations and tails."""
         tables = zip(
             (self.entities, self.relations, self.entities), triples.T.tolist(), strict=True
         )
@@ -98,7 +97,7 @@ class Graph:
         return ordered
 
     def pairs(self, triples: np.ndarray) -> np.ndarray:
-        """One integer per unordered pair of entities."""
+        """(n,): one integer for each triple's unordered pair of entities."""
         heads, _, tails = triples.T
         low, high = np.minimum(heads, tails), np.maximum(heads, tails)
         return low.astype(np.int64) * len(self.entities) + high
@@ -114,12 +113,12 @@ class Graph:
         return (entities[triples[:, ::2]] == 0).any(axis=1) | (relations[triples[:, 1]] == 0)
 
     def fillers(self, side: int) -> np.ndarray:
-        """The distinct (relation, entity) that train has on one side, ordered."""
-        keys = self.train[:, 1].astype(np.int64) * len(self.entities) + self.train[:, 2 * side]
+        """(n, 2): the distinct (relation, entity) pairs on one side of train's triples, sorted."""
+        keys = self.train[:, 1].astype(np.int64) * len(self.entities) + self.train[:, ANSWER[side]]
         return np.stack(np.divmod(unique(keys), len(self.entities)), axis=1)
 
     def slot_fillers(self) -> np.ndarray:
-        """The same for both sides, as (2 × relation + side, entity)."""
+        """(n, 2): `fillers` of both sides, as (2 × relation + side, entity)."""
         return np.concatenate([self.fillers(side) * (2, 1) + (side, 0) for side in (HEAD, TAIL)])
 
     def save(self, folder: Path) -> None:
@@ -171,7 +170,7 @@ def among(keys: np.ndarray, ordered: np.ndarray) -> np.ndarray:
 
 
 def best_of_each(groups: np.ndarray, merits: np.ndarray, count: int) -> np.ndarray:
-    """The places of each group's `count` best members, by group and then best first."""
+    """The indices of each group's `count` highest merits, by group and then highest first."""
     order = np.lexsort((-merits, groups))
     ranks = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
     return order[ranks < count]

@@ -11,7 +11,7 @@ TWIN_SHARE, TWIN_PAIRS = 0.8, 5  # what two relations must share, of the larger 
 
 
 class Lookalikes(NamedTuple):
-    """Twins agree in direction and inverses do not. A symmetric relation is its own inverse."""
+    """Duplicates agree in direction and inverses do not. A symmetric relation is its own inverse."""
 
     relations: np.ndarray  # (n, 2)
     inverse: np.ndarray  # (n,)
@@ -20,7 +20,7 @@ class Lookalikes(NamedTuple):
 
 
 def lookalikes(graph: Graph, triples: np.ndarray) -> Lookalikes:
-    """Among the distinct (m, 3) `facts`, those that share the most pairs first."""
+    """The duplicate and inverse relations of distinct (m, 3) triples, most shared pairs first."""
     shared, sizes = overlaps(graph, triples)
     reverse, others = np.divmod(shared.col, len(sizes))
     shares = shared.data / np.maximum(sizes[shared.row], sizes[others])

@@ -1,4 +1,4 @@
-"""False triples for classification, for datasets that label none of their own."""
+"""Negative triples for classification, for datasets that label none of their own."""
 
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ ATTEMPTS = 100  # at each source of replacements
 
 
 def with_false_triples(graph: Graph, random: np.random.Generator) -> Graph:
-    """Give valid and test one false triple per true one, unless the dataset labels its own."""
+    """Give valid and test one negative per triple, unless the dataset labels its own."""
     names = [name for name in ("valid", "test") if name in graph.splits]
     missing = [name for name in names if f"{name}_false" not in graph.splits]
     if not missing:
@@ -27,9 +27,9 @@ def _corrupted(
 ) -> np.ndarray:
     """The (n, 3) triples in order, each with one end replaced, less any that cannot be made false.
 
-    Replacements come from `facts` themselves, so that true and false ends are alike in all that
-    train says of them. Ends drawn from train are not: where an entity fills a slot only once, a
-    held-out triple's end is just the one that train lacks there.
+    Replacements come from `triples` themselves, so that train's statistics cannot tell positives
+    from negatives. Entities drawn from train would give the negatives away: where an entity occurs
+    only once with a relation, a held-out triple's entity is one that train lacks there.
     """
     order = np.argsort(triples[:, 1], kind="stable")
     sizes = np.bincount(triples[:, 1])
@@ -44,11 +44,11 @@ def _corrupted(
     def any_entity(relations: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return random.integers(len(graph.entities), size=len(columns))
 
-    false, waiting = triples.copy(), np.arange(len(triples))
+    negatives, waiting = triples.copy(), np.arange(len(triples))
     for draw in (same_relation, same_split, any_entity):
         for _ in range(ATTEMPTS):
             tries, columns = triples[waiting], 2 * random.integers(2, size=len(waiting))
             tries[np.arange(len(tries)), columns] = draw(tries[:, 1], columns)
-            false[waiting] = tries
+            negatives[waiting] = tries
             waiting = waiting[among(graph.keys(tries), known) | (tries[:, 0] == tries[:, 2])]
-    return np.delete(false, waiting, axis=0)
+    return np.delete(negatives, waiting, axis=0)

@@ -12,7 +12,10 @@ LISTED = 20
 
 
 def profile(graph: Graph, labelled: set[str]) -> dict[str, Any]:
-    """The false triples of `labelled` splits came with the dataset, and so count among its rows."""
+    """The dataset's statistics. `labelled` names the splits whose negatives came with the data.
+
+    Those negatives count towards the split's size.
+    """
     triples, test = graph.distinct(graph.known), graph.splits["test"]
     false = {name: len(graph.splits.get(f"{name}_false", ())) for name in SPLITS}
     slots = graph.slots[triples[:, 1]] > 0

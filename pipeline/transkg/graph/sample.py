@@ -1,4 +1,4 @@
-"""A dense part of a large graph. Triples drawn at random would rarely share an entity."""
+"""A dense subgraph of a large graph. Triples drawn at random would rarely share an entity."""
 
 from dataclasses import replace
 
@@ -25,12 +25,11 @@ def dense_sample(graph: Graph, size: SampleSettings) -> Graph:
         triples = triples[(degrees[triples[:, 0]] > 0) & (degrees[triples[:, 2]] > 0)]
 
     if len(triples) > size.triples:
-        turns = random.permutation(len(triples))
-        needed = np.zeros(
-            len(triples), bool
-        )  # first of all, one triple of each entity and relation
-        needed[first_turns(graph, triples, turns)] = True
-        triples = triples[np.sort(np.lexsort((turns, ~needed[turns]))[: size.triples])]
+        positions = random.permutation(len(triples))
+        # One triple of each entity and relation is kept before any other.
+        needed = np.zeros(len(triples), bool)
+        needed[first_positions(graph, triples, positions)] = True
+        triples = triples[np.sort(np.lexsort((positions, ~needed[positions]))[: size.triples])]
     return _restricted(graph, triples)
 
 
@@ -50,10 +49,13 @@ def _restricted(graph: Graph, triples: np.ndarray) -> Graph:
     )
 
 
-def first_turns(graph: Graph, triples: np.ndarray, turns: np.ndarray) -> np.ndarray:
-    """The turn at which each entity and each relation of the triples first appears."""
-    never = np.iinfo(turns.dtype).max
+def first_positions(graph: Graph, triples: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """The lowest position of each entity and relation that occurs in the (n, 3) triples.
+
+    `positions` is (n,): each triple's place in a shuffled order.
+    """
+    never = np.iinfo(positions.dtype).max
     first = np.full(len(graph.entities) + len(graph.relations), never)
     for ids in (triples[:, 0], triples[:, 2], triples[:, 1] + len(graph.entities)):
-        np.minimum.at(first, ids, turns)
+        np.minimum.at(first, ids, positions)
     return first[first != never]

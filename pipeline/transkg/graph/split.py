@@ -10,7 +10,7 @@ from transkg.graph.graph import Graph, among, unique
 from transkg.graph.hashing import draws
 from transkg.graph.lookalikes import lookalikes
 from transkg.graph.negatives import with_false_triples
-from transkg.graph.sample import dense_sample, first_turns
+from transkg.graph.sample import dense_sample, first_positions
 from transkg.progress import notice
 from transkg.settings.data import SampleSettings, SplitSettings
 
@@ -29,7 +29,7 @@ class TooSparse(InputError):
 
 
 def split(graph: Graph, settings: SplitSettings, sample: SampleSettings | None = None) -> Graph:
-    """Split the graph unless it came split, and see that valid and test have false triples."""
+    """Split the graph unless it came split, and give valid and test their negatives."""
     if sample:
         graph = dense_sample(graph, sample)
     if "all" in graph.splits:
@@ -47,27 +47,27 @@ def split(graph: Graph, settings: SplitSettings, sample: SampleSettings | None =
 def hold_out(
     graph: Graph, shares: dict[str, float], group_pairs: Grouping = "auto", seed: int = 0
 ) -> Graph:
-    """Move about that share of "all", and at least one triple, to each named part.
+    """Move about that share of "all", and at least one triple, to each named split.
 
-    Each triple draws a number from its labels, and the parts take the lowest numbers in turn.
+    Each triple draws a number from its labels, and the splits take the lowest numbers in turn.
     Every entity and relation keeps its highest in train. Triples that share a number move as one.
     """
     triples = graph.splits["all"]
     grouped = grouped_relations(graph, triples, group_pairs)
     numbers = draws(graph, triples, grouped, seed)
-    kept, free = unique(-first_turns(graph, triples, -numbers)), unique(numbers)
+    kept, free = unique(-first_positions(graph, triples, -numbers)), unique(numbers)
     free = free[~among(free, kept)]
     if len(free) < len(shares):
         raise TooSparse(len(triples), int(among(numbers, free).sum()), len(grouped) > 0)
 
-    parts, stays, start = {}, np.ones(len(triples), bool), 0
+    splits, stays, start = {}, np.ones(len(triples), bool), 0
     ends = np.searchsorted(free / 2.0**63, np.cumsum(list(shares.values())))
     for place, (name, end) in enumerate(zip(shares, ends, strict=True), 1):
-        stop = np.clip(end, start + 1, len(free) - len(shares) + place)  # no part is left empty
+        stop = np.clip(end, start + 1, len(free) - len(shares) + place)  # no split is left empty
         rows = np.flatnonzero((numbers >= free[start]) & (numbers <= free[stop - 1]))
         rows = rows[~among(numbers[rows], kept)]
-        parts[name], stays[rows], start = triples[rows], False, stop
-    return replace(graph, splits={"train": triples[stays], **parts})
+        splits[name], stays[rows], start = triples[rows], False, stop
+    return replace(graph, splits={"train": triples[stays], **splits})
 
 
 def grouped_relations(graph: Graph, triples: np.ndarray, group_pairs: Grouping) -> np.ndarray:

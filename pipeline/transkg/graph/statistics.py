@@ -20,7 +20,7 @@ def fan_out(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
 
 
 def categories(graph: Graph) -> np.ndarray:
-    """Each relation's index in CATEGORIES."""
+    """(relations,): each relation's index in CATEGORIES."""
     tph, hpt = fan_out(graph)
     return 2 * (hpt >= 1.5) + (tph >= 1.5)
 
@@ -31,12 +31,13 @@ def single_valued(graph: Graph, below: float = 1.5) -> np.ndarray:
 
 
 def overlaps(graph: Graph, triples: np.ndarray) -> tuple[sparse.coo_array, np.ndarray]:
-    """How many entity pairs each two relations share among distinct triples, and each one's size.
+    """(R, 2R): how many entity pairs each two relations share; and (R,): each one's size.
 
-    Column n + R stands for relation n reversed. A relation is not set against itself.
+    The triples must be distinct. Column n + R stands for relation n reversed.
+    A relation is not compared with itself.
     """
     count, entities = len(graph.relations), np.int64(len(graph.entities))
-    heads, relations, tails = triples[_in_company(graph, triples)].T
+    heads, relations, tails = triples[_may_overlap(graph, triples)].T
     pairs, rows = np.unique(
         np.r_[heads * entities + tails, tails * entities + heads], return_inverse=True
     )
@@ -50,8 +51,8 @@ def overlaps(graph: Graph, triples: np.ndarray) -> tuple[sparse.coo_array, np.nd
     return shared, np.bincount(triples[:, 1], minlength=count)
 
 
-def _in_company(graph: Graph, triples: np.ndarray) -> np.ndarray:
-    """The few triples that can overlap: loops, and those whose entities another triple links too."""
+def _may_overlap(graph: Graph, triples: np.ndarray) -> np.ndarray:
+    """(n,): whether each triple is a self-loop, or another triple links its two entities too."""
     pairs = graph.pairs(triples)
     ordered = np.sort(pairs)
     return among(pairs, ordered[1:][ordered[1:] == ordered[:-1]]) | (triples[:, 0] == triples[:, 2])

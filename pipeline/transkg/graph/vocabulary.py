@@ -13,7 +13,7 @@ FILE = "names.json"
 
 
 class Text(NamedTuple):
-    """Either part is empty if the data does not give it."""
+    """Either field is empty if the data does not give it."""
 
     name: str = ""
     description: str = ""
@@ -33,7 +33,7 @@ class Vocabulary:
         return self.text(kind, label).name or default_name(label)
 
     def only(self, kind: Kind, labels: Iterable[str]) -> Self:
-        """The same, but of that kind only these labels keep their texts."""
+        """A copy that, for one kind, keeps the texts of these labels only."""
         own = self.texts.get(kind, {})
         return type(self)({**self.texts, kind: {each: own[each] for each in labels if each in own}})
 

@@ -9,7 +9,7 @@ from transkg.sources.notes import in_words
 
 
 class Item(NamedTuple):
-    """A point of the report. One with labels, which are the user's text, is a detail of the last."""
+    """A bullet of the report. One with labels, which are the user's text, is nested under the last."""
 
     text: str
     labels: Sequence[str] = ()

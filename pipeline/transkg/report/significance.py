@@ -27,12 +27,13 @@ def seeds_table(runs: Runs) -> Table | None:
 
 
 def differences(ranks: dict[str, np.ndarray]) -> dict[tuple[str, str], np.ndarray]:
-    """For each two runs, the better first: the gap in MRR, and its 95% interval's two ends.
+    """For each pair of runs, the better first: (3,), the gap in MRR and its 95% interval's ends.
 
     A run's ranks are (seeds, triples, sides). Each resample draws the same triples for all runs.
     """
     scores = np.stack([(1 / each.astype(float)).mean((0, 2)) for each in ranks.values()], axis=1)
     random, count, means = np.random.default_rng(0), len(scores), scores.mean(0)
+    # scipy.stats.bootstrap gives the same numbers, but copies each resample and is far slower.
     draws = (random.integers(count, size=count) for _ in range(RESAMPLES))
     resampled = np.array([np.bincount(each, minlength=count) @ scores / count for each in draws])
     names, found = list(ranks), {}

@@ -61,9 +61,9 @@ class GraphBuilder:
         self._splits: defaultdict[str, list[np.ndarray]] = defaultdict(list)
         self._entity_types = [np.empty((0, 2), np.int32)]
 
-    def add_triples(self, part: str, heads: Labels, relations: Labels, tails: Labels) -> None:
+    def add_triples(self, split: str, heads: Labels, relations: Labels, tails: Labels) -> None:
         ids = self.entities(heads), self.relations(relations), self.entities(tails)
-        self._splits[part].append(np.stack(ids, axis=1))
+        self._splits[split].append(np.stack(ids, axis=1))
 
     def add_types(self, entities: Labels, classes: Labels) -> None:
         """An empty class gives no type."""
@@ -83,8 +83,8 @@ class GraphBuilder:
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
         """If the block fails, forget what it added. Labels may stay: unused ones are dropped."""
-        parts = defaultdict(list, {name: list(chunks) for name, chunks in self._splits.items()})
-        before = parts, list(self._entity_types), deepcopy(self.notes)
+        splits = defaultdict(list, {name: list(chunks) for name, chunks in self._splits.items()})
+        before = splits, list(self._entity_types), deepcopy(self.notes)
         try:
             yield
         except Exception:
@@ -93,11 +93,13 @@ class GraphBuilder:
 
     def build(self) -> Graph:
         """An entity is whatever stands in a triple; types and names of anything else are dropped."""
-        parts = {name: np.concatenate(self._splits.pop(name)) for name in sorted(self._splits)}
+        splits = {name: np.concatenate(self._splits.pop(name)) for name in sorted(self._splits)}
         iris = self.may_hold_our_iris
-        entities, entity_ids = self.entities.sort((t[:, ::2] for t in parts.values()), iris)
-        relations, relation_ids = self.relations.sort((t[:, 1] for t in parts.values()), iris)
-        parts = {k: _renumbered(v, entity_ids, relation_ids, entity_ids) for k, v in parts.items()}
+        entities, entity_ids = self.entities.sort((t[:, ::2] for t in splits.values()), iris)
+        relations, relation_ids = self.relations.sort((t[:, 1] for t in splits.values()), iris)
+        splits = {
+            k: _renumbered(v, entity_ids, relation_ids, entity_ids) for k, v in splits.items()
+        }
 
         stated = np.concatenate(self._entity_types)
         matched = entity_ids[stated[:, 0]] >= 0
@@ -122,11 +124,11 @@ class GraphBuilder:
         vocabulary, unmatched = self.texts.vocabulary(entities, relations, types)
         self.notes.skipped["names_without_facts"] += unmatched
         schema = numbered(slots), entity_types, numbered(subtypes)
-        graph = Graph(entities, relations, types, parts, *schema, vocabulary)
-        if "all" not in parts:  # a ready split stays as published, repeats and all
+        graph = Graph(entities, relations, types, splits, *schema, vocabulary)
+        if "all" not in splits:  # a ready split stays as published, repeats and all
             return graph
-        distinct = graph.distinct(parts["all"])
-        self.notes.skipped["repeated"] += len(parts["all"]) - len(distinct)
+        distinct = graph.distinct(splits["all"])
+        self.notes.skipped["repeated"] += len(splits["all"]) - len(distinct)
         return replace(graph, splits={"all": distinct})
 
 

@@ -16,11 +16,11 @@ def read_openke(folder: Path, builder: GraphBuilder, encoding: str) -> None:
     entities, relations = (
         read_names(folder / f"{name}2id.txt", encoding) for name in ("entity", "relation")
     )
-    for part in SPLITS:
+    for split in SPLITS:
         heads, tails, middles = read_ids(
-            folder / f"{part}2id.txt", entities, entities, relations, encoding=encoding
+            folder / f"{split}2id.txt", entities, entities, relations, encoding=encoding
         )
-        builder.add_triples(part, heads, middles, tails)
+        builder.add_triples(split, heads, middles, tails)
 
 
 def read_names(path: Path, encoding: str = "UTF-8") -> Names:

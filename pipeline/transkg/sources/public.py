@@ -39,9 +39,9 @@ def dbpedia98k(builder: GraphBuilder) -> None:
     builder.add_signatures(
         *read_ids(public_file("dbpedia98k/relation_type.txt"), relations, types, types)
     )
-    for part in SPLITS:
+    for split in SPLITS:
         builder.add_triples(
-            part, *read_ids(public_file(f"dbpedia98k/{part}.txt"), entities, relations, entities)
+            split, *read_ids(public_file(f"dbpedia98k/{split}.txt"), entities, relations, entities)
         )
 
 
@@ -98,18 +98,18 @@ def _pairs(name: str) -> list[tuple[str, str]]:
     return [row.partition("\t")[::2] for row in read_text(public_file(name)).splitlines()]
 
 
-def _offer(builder: GraphBuilder, part: str, texts: list[tuple[str, str]]) -> None:
-    builder.texts.add(part, ((label, FROM_A_TABLE, text) for label, text in texts))
+def _offer(builder: GraphBuilder, text_field: str, texts: list[tuple[str, str]]) -> None:
+    builder.texts.add(text_field, ((label, FROM_A_TABLE, text) for label, text in texts))
 
 
 def _archived(name: str, builder: GraphBuilder, folder: str = "", valid: str = "valid") -> None:
     """Three tables in an archive. They are copied out by name, so no member chooses where it lands."""
     archive = public_file(name)
     with TemporaryDirectory() as scratch:
-        for part, stem in zip(SPLITS, ("train", valid, "test"), strict=True):
+        for split, stem in zip(SPLITS, ("train", valid, "test"), strict=True):
             table = Path(scratch, f"{stem}.txt")
             table.write_bytes(_member(archive, folder + table.name))
-            Reader(builder).triples([(table, part)])
+            Reader(builder).triples([(table, split)])
 
 
 def _member(archive: Path, name: str) -> bytes:

@@ -1,4 +1,4 @@
-"""The one way in: a source's files or frames, each read by its kind into one builder."""
+"""Reads a source's files or frames, of any format, into one GraphBuilder."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -143,8 +143,8 @@ class Reader:
                 f"none of its ids, such as {ids[0]!r}, is in a triple. {layout.advice(grid, table.places)}"
             )
         self.note(grid, table.unused(layout))
-        for part, column in table.texts.items():
-            builder.texts.add(part, zip(ids.tolist(), repeat(FROM_A_TABLE), column.tolist()))
+        for text_field, column in table.texts.items():
+            builder.texts.add(text_field, zip(ids.tolist(), repeat(FROM_A_TABLE), column.tolist()))
         for column in table.types:
             listed = [split_types(cell) if layout.key else [cell] for cell in column.values]
             rows = np.repeat(np.arange(len(ids)), np.array(list(map(len, listed)))[column.codes])

@@ -1,4 +1,4 @@
-"""From what an ontology states to one type per slot. docs/data.md lists the rules."""
+"""Resolves an ontology to one domain and one range per relation. docs/data.md lists the rules."""
 
 import re
 from collections import defaultdict

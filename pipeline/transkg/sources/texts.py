@@ -12,12 +12,17 @@ Offer = tuple[str, int, str]  # a label, a rank, and a text. The lowest rank win
 
 class Texts:
     def __init__(self) -> None:
-        self._best: dict[str, dict[str, tuple[int, str]]] = {part: {} for part in Text._fields}
+        self._best: dict[str, dict[str, tuple[int, str]]] = {
+            text_field: {} for text_field in Text._fields
+        }
 
-    def add(self, part: str, offers: Iterable[Offer]) -> None:
-        """`part` is "name" or "description". A table's first text for a label stands. Of RDF's
-        equals the first in the alphabet does, since the order of statements means nothing."""
-        best = self._best[part]
+    def add(self, text_field: str, offers: Iterable[Offer]) -> None:
+        """Offer texts for the "name" or "description" field.
+
+        A label keeps a table's first text. Among RDF texts of equal rank it keeps the first in the
+        alphabet, since the order of statements means nothing.
+        """
+        best = self._best[text_field]
         for label, rank, text in offers:
             if text := " ".join(text.split()):
                 earlier = best.setdefault(label, offer := (rank, text))

@@ -15,9 +15,12 @@ from transkg.stages.layout import CHECKPOINTS
 SPARE = 2  # unfinished checkpoints of a run that are kept, in case their settings return
 
 
-def folder_for(run: str, *causes: Any) -> Path:
-    """Named by all that decides the weights, so that no other run's checkpoint can be found."""
-    folder = CHECKPOINTS / f"{run}@{hashlib.sha256(json.dumps(causes).encode()).hexdigest()[:16]}"
+def folder_for(run: str, *inputs: Any) -> Path:
+    """A run's checkpoint folder, named by a hash of all that decides its weights.
+
+    Finished checkpoints, and the run's oldest unfinished ones, are deleted.
+    """
+    folder = CHECKPOINTS / f"{run}@{hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:16]}"
     clear_finished(but=folder)
     others = sorted(set(CHECKPOINTS.glob(f"{run}@*")) - {folder}, key=os.path.getmtime)
     for abandoned in others[:-SPARE]:

@@ -30,12 +30,12 @@ def run() -> None:
 
         pick_device(params.device)
 
-    with whole(SETTINGS) as draft:
+    with whole(SETTINGS) as temporary:
         for name, content in _settings_files(params):
-            write_json(draft / f"{name}.json", content)
+            write_json(temporary / f"{name}.json", content)
         # As written, since DVC names the folder so: `rho: 1` gives rho-1, and not rho-1.0.
         written = RUN_DEFAULTS.model_dump() | params.written
-        write_text(draft / configured_mark(written["rho"], written["seed"]), "Configured.\n")
+        write_text(temporary / configured_mark(written["rho"], written["seed"]), "Configured.\n")
 
 
 def _settings_files(params: Params) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -67,6 +67,6 @@ def _extract(params: Params, dataset: str) -> dict[str, Any]:
 
 def _split(params: Params, dataset: str) -> dict[str, Any]:
     sample = params.samples.get(dataset)
-    # A ready split reads only the seed, for its false triples.
+    # A ready split reads only the seed, for its negatives.
     split = params.split.model_dump(include={"seed"} if params.comes_split(dataset) else None)
     return {"sample": sample and sample.model_dump(), "split": split}

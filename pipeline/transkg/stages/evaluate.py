@@ -28,14 +28,16 @@ def run(dataset: str, name: str) -> None:
         result.metrics["training"] = {"epochs": len(run.history), "parameters": parameters}
         if repeat == 0:
             write_json(
-                draft / "samples.json", report_samples(run.scorer, result.triples, result.ranks)
+                temporary / "samples.json", report_samples(run.scorer, result.triples, result.ranks)
             )
         return result
 
-    with whole(layout.details_folder(dataset, name)) as draft:
+    with whole(layout.details_folder(dataset, name)) as temporary:
         results = [
             measured(n) for n in range(read_description(folder)["settings"].get("repeats", 1))
         ]
-        np.save(draft / "ranks.npy", np.stack([each.ranks for each in results]).astype(np.float32))
-        shutil.copyfile(folder / "history.csv", draft / "history.csv")
+        np.save(
+            temporary / "ranks.npy", np.stack([each.ranks for each in results]).astype(np.float32)
+        )
+        shutil.copyfile(folder / "history.csv", temporary / "history.csv")
     layout.write_metrics(dataset, name, results[0].metrics | over_seeds(results))

@@ -10,8 +10,8 @@ from transkg.writing import whole, write_json
 
 def run(dataset: str) -> None:
     source = read_json(settings_file(dataset, "extract"))["source"]
-    with whole(extract_folder(dataset)) as draft:
-        graph, notes = read_dataset(dataset, source and SourceSettings.parse(source), draft)
+    with whole(extract_folder(dataset)) as temporary:
+        graph, notes = read_dataset(dataset, source and SourceSettings.parse(source), temporary)
         notice(preview(graph, notes))
-        graph.save(draft)
-        write_json(draft / "notes.json", notes.report())
+        graph.save(temporary)
+        write_json(temporary / "notes.json", notes.report())

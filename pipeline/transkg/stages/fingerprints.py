@@ -51,14 +51,14 @@ def code_hash(*modules: Module) -> str:
 
 
 def library_versions(*modules: Module) -> dict[str, str]:
-    """Of the libraries that the modules import, at any depth. None of them is imported here."""
+    """The versions of the libraries that the modules import at any depth, without importing them."""
     imported = {name.partition(".")[0] for path in _loaded(*modules) for name in _imports(path)}
     return {each: _release(each) for name, each in LIBRARIES.items() if name in imported}
 
 
 @cache
 def _release(library: str) -> str:
-    """Without a build's label, such as +cpu, so that a project can move between machines."""
+    """The version without a label such as +cpu, so that a project can move between machines."""
     return version(library).partition("+")[0]
 
 

@@ -52,5 +52,5 @@ def read_json(path: Path) -> Any:
 
 
 def write_metrics(dataset: str, name: str, metrics: dict[str, Any]) -> None:
-    with whole(metrics_file(dataset, name)) as draft:
-        write_json(draft, metrics)
+    with whole(metrics_file(dataset, name)) as temporary:
+        write_json(temporary, metrics)

@@ -18,13 +18,13 @@ def run() -> None:
     tables = {name: results.tables() for name, results in datasets.items()}
     for name, own in tables.items():
         print(f"{name}, on test, filtered\n\n{markdown(*next(iter(own.values())))}\n")
-    with whole(REPORTS) as draft:
+    with whole(REPORTS) as temporary:
         for file, blocks in _documents(datasets, tables).items():
-            write_text(draft / file, "\n\n".join(blocks) + "\n")
+            write_text(temporary / file, "\n\n".join(blocks) + "\n")
         for name, results in datasets.items():
             for figure, curves in results.curves.items():
                 for run, points in curves.items():
-                    write_curve(points, figure, draft / "curves" / figure / f"{name}-{run}.csv")
+                    write_curve(points, figure, temporary / "curves" / figure / f"{name}-{run}.csv")
     print(f"The whole report is {REPORTS / 'index.html'}")
 
 

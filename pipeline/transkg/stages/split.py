@@ -40,8 +40,8 @@ def run(dataset: str) -> None:
             f"the same two entities go to the same split: {', '.join(names)}{more}."
         )
 
-    with whole(layout.split_folder(dataset)) as draft:
-        graph.save(draft)
-        write_tables(graph, draft, labelled)
+    with whole(layout.split_folder(dataset)) as temporary:
+        graph.save(temporary)
+        write_tables(graph, temporary, labelled)
     report = profile(graph, labelled) | {"grouped_relations": grouped} | notes
     layout.write_metrics(dataset, "data", report)

@@ -24,9 +24,9 @@ def run(dataset: str, name: str) -> None:
         torch.__version__,
         pick_device(settings.device).type,
     )
-    with whole(layout.model_folder(dataset, name)) as draft:
+    with whole(layout.model_folder(dataset, name)) as temporary:
         for repeat in range(settings.repeats):
             own = settings.model_copy(update={"seed": settings.seed + repeat})
             checkpoint = Checkpoint(kept / f"{repeat}.safetensors")
-            write_run(layout.repeat_within(draft, repeat), fit(graph, own, checkpoint))
+            write_run(layout.repeat_within(temporary, repeat), fit(graph, own, checkpoint))
     checkpoints.mark_finished(kept)

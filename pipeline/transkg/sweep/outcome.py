@@ -63,7 +63,10 @@ def write_outcome(space: Space, trials: list[Trial], folder: Path) -> None:
 
 
 def command(values: Values, dataset: str, run: str, lists: dict[str, list[str]]) -> str:
-    """`lists` are params.yaml's `datasets` and `models`. They stay if they hold the run."""
+    """The `dvc exp run` command that trains the run with these values.
+
+    `lists` holds params.yaml's `datasets` and `models`, which are overridden if they lack the run.
+    """
     changes = []
     if dataset not in lists["datasets"] or run not in lists["models"]:
         others = lists["models"] if lists["datasets"] == [dataset] else []

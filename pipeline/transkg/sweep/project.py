@@ -49,7 +49,7 @@ def sweep(
     listed, params = read_params(PARAMS), read_params(PARAMS, datasets=[dataset], models=[run])
     base, settings = params.values[dataset, run], params.runs[dataset, run]
     space = read_space(space_name, base)
-    with suppress(InputError):  # it may be whole only with a point
+    with suppress(InputError):  # the fixed values may be valid only together with a point
         settings = run_settings(base | space.fixed)
     if trials is None:
         space.grid()  # to refuse it, if need be, before the data is read
@@ -77,20 +77,20 @@ def sweep(
     except Timeout:
         raise InputError(f"{folder}: this sweep is already running") from None
 
-    with whole(folder) as draft:
-        write_outcome(space, done, draft)
+    with whole(folder) as temporary:
+        write_outcome(space, done, temporary)
     print(f"{summary(space, done)} The table and plots are in {folder}.")
     if done[0].state != "complete":
         raise InputError(f"no trial ran to its end. The first error: {done[-1].error}")
     lists = {"datasets": listed.datasets, "models": listed.models}
     line = command(space.fixed | done[0].point, dataset, run, lists)
-    with whole(folder / "best.sh") as draft:
-        write_text(draft, line + "\n")
+    with whole(folder / "best.sh") as temporary:
+        write_text(temporary, line + "\n")
     print(f"To build the best in the pipeline:\n\n{line}")
 
 
 def _training_data(params: Params, dataset: str) -> Graph:
-    """Made anew, since what `data/` holds may be stale. Workers get neither test nor any label."""
+    """The graph for workers, without test or labels. It is read afresh, as `data/` may be stale."""
     with TemporaryDirectory() as scratch:
         graph, _ = read_dataset(dataset, params.sources.get(dataset), Path(scratch))
     graph = split(graph, params.split, params.samples.get(dataset))
@@ -107,7 +107,7 @@ def _training_data(params: Params, dataset: str) -> Graph:
 
 
 def _repays_compiling(graph: Graph, space: Space, settings: RunSettings) -> bool:
-    """A trial too small to compile for its own sake may share the wait with many others."""
+    """Whether compiling saves time over the whole sweep, where many trials reuse the same code."""
     work = len(graph.train) * settings.epochs * settings.dim * min(space.points_per_compilation, 20)
     unset = settings.compile == "auto" and "compile" not in space.fixed | space.axes
     return unset and work > MarginLoss.compile_above

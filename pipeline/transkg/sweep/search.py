@@ -18,12 +18,12 @@ from transkg.sweep.workers import Workers
 
 
 def read_trials(log: Path) -> list[Trial]:
-    """A last line that a crash cut short is dropped, and its trial runs again."""
+    """The stored trials. A last line that a crash cut short is dropped, so its trial runs again."""
     log.touch()
-    whole, newline, _ = log.read_bytes().rpartition(b"\n")
+    complete, newline, _ = log.read_bytes().rpartition(b"\n")
     with log.open("r+b") as file:
-        file.truncate(len(whole + newline))
-    return [Trial(**json.loads(line)) for line in whole.splitlines()]
+        file.truncate(len(complete + newline))
+    return [Trial(**json.loads(line)) for line in complete.splitlines()]
 
 
 def search(
@@ -41,9 +41,9 @@ def search(
     with bar("sweep", count, " trials") as progress, log.open("a", encoding="utf-8") as file:
         progress.update(len(trials))
         while True:
-            for point in islice(points, max(0, workers.slots() - len(running))):
-                rivals = rival_curves(trials, point) if prune else []
-                running[workers.submit(base | space.fixed, point, rivals)] = point
+            for point in islice(points, max(0, workers.size() - len(running))):
+                curves = comparable_curves(trials, point) if prune else []
+                running[workers.submit(base | space.fixed, point, curves)] = point
             if not running:
                 return trials
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -53,8 +53,11 @@ def search(
                 progress.update()
 
 
-def rival_curves(trials: list[Trial], point: Values) -> list[Curve]:
-    """Checks of a run with evidence also filter out the query's own entity, and so score higher."""
+def comparable_curves(trials: list[Trial], point: Values) -> list[Curve]:
+    """The curves that the pruner compares a point with: complete trials with the same `evidence`.
+
+    With evidence, validation also filters out the query's own entity, and so scores higher.
+    """
     alike = (trial for trial in trials if trial.point.get("evidence") == point.get("evidence"))
     return [trial.curve for trial in alike if trial.state == "complete"]
 
@@ -70,7 +73,7 @@ def _suggestions(
     sampler = optuna.samplers.TPESampler(seed=len(trials))
     study, told = optuna.create_study(direction="maximize", sampler=sampler), 0
     while True:
-        for trial in trials[told:]:  # a failed one counts as the worst, to be steered clear of
+        for trial in trials[told:]:  # a failed trial scores 0, so that TPE avoids its region
             value = trial.valid or 0
             study.add_trial(create_trial(params=trial.point, distributions=space.axes, value=value))
         told = len(trials)
@@ -81,7 +84,7 @@ def _suggestions(
                 break
             point = _ask(optuna.create_study(sampler=optuna.samplers.RandomSampler()), space)
         else:
-            return  # a range of whole numbers has run out
+            return  # every point of the integer ranges has been tried
         yield point
 
 

@@ -23,7 +23,7 @@ from transkg.settings.yaml_file import read_yaml
 
 SHIPPED = Path(__file__).with_name("spaces")
 NOT_SEARCHED = ("model", "device", "repeats")
-MEASURES = {"stop_on", "check_facts"}  # they say what a trial is scored by
+METRIC_SETTINGS = {"stop_on", "check_facts"}  # they say what a trial is scored by
 # Compiled code takes these as inputs, or never sees them.
 NO_RECOMPILE = {"lr", "margin", "rho", "temperature", "n3", "negative_weight", "seed", "epochs"}
 LARGEST_GRID, MOST_VARIANTS = 100_000, 32
@@ -58,7 +58,9 @@ class Space:
     def largest(self) -> Values:
         """The highest value of each setting that memory grows with."""
         sizes = {
-            k: _marks(self.axes[k]) for k in ("dim", "batch_size", "negatives") if k in self.axes
+            k: _choices_or_ends(self.axes[k])
+            for k in ("dim", "batch_size", "negatives")
+            if k in self.axes
         }
         return {
             k: max((v for v in each if isinstance(v, int)), default=1) for k, each in sizes.items()
@@ -72,7 +74,7 @@ class Space:
             )
         points = [
             dict(zip(self.axes, each, strict=True))
-            for each in product(*map(_marks, self.axes.values()))
+            for each in product(*map(_choices_or_ends, self.axes.values()))
         ]
         random.Random(0).shuffle(points)
         return points
@@ -81,11 +83,11 @@ class Space:
         """Refuse a space in which no point can run, or with an axis that would change nothing."""
         read, rng = set[str](), random.Random(0)
         for _ in range(200):
-            point = {key: rng.choice(_marks(axis)) for key, axis in self.axes.items()}
+            point = {key: rng.choice(_choices_or_ends(axis)) for key, axis in self.axes.items()}
             with suppress(InputError):
                 read |= run_settings(base | self.fixed | point).in_use().keys()
         if not read:
-            run_settings(base | self.fixed | point)  # which says why
+            run_settings(base | self.fixed | point)  # raises the error that says why
         if key := min(self.axes.keys() - read, default=None):
             raise InputError(f"{key}: this run of {base['model']} does not read it")
 
@@ -100,12 +102,12 @@ def read_space(name: str, base: Values) -> Space:
         given = mapping(read_yaml(path), "")
         axes = {key: _axis(key, values, base["model"]) for key, values in given.items()}
         space = Space(
-            {key: _marks(axis)[0] for key, axis in axes.items() if axis.single()},
+            {key: _choices_or_ends(axis)[0] for key, axis in axes.items() if axis.single()},
             {key: axis for key, axis in axes.items() if not axis.single()},
         )
         if not space.axes:
             raise InputError("there is nothing to search; write, for example, lr: [0.01, 0.1]")
-        if key := min(space.axes.keys() & MEASURES, default=None):
+        if key := min(space.axes.keys() & METRIC_SETTINGS, default=None):
             raise InputError(
                 f"{key}: cannot be searched, since all trials must be scored alike; give one value"
             )
@@ -139,6 +141,6 @@ def _axis(key: str, values: Any, model: str) -> BaseDistribution:
     return (IntDistribution if isinstance(low, int) else FloatDistribution)(low, high, log=span.log)
 
 
-def _marks(axis: Any) -> Any:
+def _choices_or_ends(axis: Any) -> Any:
     """A list's values, or a range's ends."""
     return axis.choices if isinstance(axis, CategoricalDistribution) else (axis.low, axis.high)

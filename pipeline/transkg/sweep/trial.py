@@ -35,7 +35,7 @@ class Trial:
 
 
 def run_trial(graph: Graph, base: Values, point: Values, complete: list[Curve]) -> Trial:
-    """It is pruned once it trails the median of the curves of the `complete` trials."""
+    """Train at one point. The trial is pruned if it falls below the median of the `complete` curves."""
     trial, start, pruner = Trial(point), time.perf_counter(), _pruner(complete)
 
     def report(scorer: Scorer, epoch: Epoch) -> None:
@@ -66,7 +66,7 @@ def run_trial(graph: Graph, base: Values, point: Values, complete: list[Curve]) 
 
 
 def _pruner(complete: list[Curve]) -> optuna.Trial:
-    """A study of the worker's own, so that it needs no line to the sweep while it trains."""
+    """A trial in a local Optuna study, so that pruning needs no contact with the main process."""
     study = optuna.create_study(direction="maximize", pruner=optuna.pruners.MedianPruner())
     study.add_trials(create_trial(value=0, intermediate_values=dict(each)) for each in complete)
     return study.ask()

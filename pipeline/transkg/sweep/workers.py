@@ -24,7 +24,7 @@ from transkg.sweep.trial import Trial, run_trial
 
 class Workers(NamedTuple):
     submit: Callable[..., Future[Trial]]  # takes `run_trial`'s arguments after the graph
-    slots: Callable[[], int]  # how many trials can run at once, which changes with a cluster
+    size: Callable[[], int]  # how many trials can run at once, which changes with a cluster
 
 
 _graph: Graph  # of this worker process
@@ -33,7 +33,7 @@ _graph: Graph  # of this worker process
 @contextmanager
 def local_workers(graph: Graph, count: int) -> Iterator[Workers]:
     threads, fresh = max(1, torch.get_num_threads() // count), multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(count, fresh, _settle, (graph, threads, os.getpid()))
+    pool = ProcessPoolExecutor(count, fresh, _start_worker, (graph, threads, os.getpid()))
     try:
         yield Workers(lambda *arguments: pool.submit(_local_trial, *arguments), lambda: count)
         pool.shutdown()
@@ -47,7 +47,7 @@ def local_workers(graph: Graph, count: int) -> Iterator[Workers]:
         pool.shutdown()
 
 
-def _settle(graph: Graph, threads: int, sweep: int) -> None:
+def _start_worker(graph: Graph, threads: int, sweep: int) -> None:
     global _graph
     _graph = graph
     torch.set_num_threads(threads)
@@ -78,12 +78,12 @@ def ray_workers(graph: Graph, address: str, gpus: float | None) -> Iterator[Work
         task = ray.remote(num_cpus=1, num_gpus=share, max_retries=10, max_calls=0)(_ray_trial)
         stored = [ray.put(graph)]  # in a list, it is not fetched for each task
 
-        def slots() -> int:
+        def size() -> int:
             has = ray.cluster_resources()
             cores = has.get("CPU", 0)
             return max(1, int(min(cores, has.get("GPU", 0) / share if share else cores)))
 
-        yield Workers(lambda *arguments: task.remote(stored, *arguments).future(), slots)
+        yield Workers(lambda *arguments: task.remote(stored, *arguments).future(), size)
     finally:
         ray.shutdown()
 

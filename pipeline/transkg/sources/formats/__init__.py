@@ -10,5 +10,5 @@ from transkg.plugins import modules_of
 
 
 def table_formats() -> dict[str, ModuleType]:
-    """By suffix."""
+    """The table formats, by file suffix."""
     return {suffix: module for module in modules_of(__name__) for suffix in module.SUFFIXES}

@@ -18,7 +18,7 @@ from transkg.sources.tables.rows import WIDEST, Rows
 SUFFIXES = {".tsv", ".csv", ".txt", ".tab", ".sif"}
 
 DELIMITERS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
-SAMPLE = re.compile(r"(?:#.*\n|\s*\n)*+(?:.*\n?){,200}")  # by which a file's habits are judged
+SAMPLE = re.compile(r"(?:#.*\n|\s*\n)*+(?:.*\n?){,200}")  # the lines to guess the dialect from
 QUOTED_CELL = re.compile(r'(?<![^\t\n])"((?:[^"]++|"")*+)"(?![^\t\n])')
 
 
@@ -87,7 +87,7 @@ def _quotes_cells(text: str) -> bool:
 
 
 def _delimiter(path: Path, sample: str, layout: Layout) -> str:
-    """The one that reveals a header, or else that gives the most rows their cells."""
+    """The delimiter that reveals a header, or else that splits the most rows into enough cells."""
     tried = {each: _split(path, sample, each, strict=False) for each in DELIMITERS}
     if headed := [each for each, rows in tried.items() if each != " " and rows.has_header(layout)]:
         return headed[0]

@@ -51,8 +51,8 @@ def add_statements(
         else:
             batch.skipped["outside_triples_files"] += len(batch.heads)
         builder.add_types(batch.instances, batch.classes)
-        for part, offers in batch.texts.items():
-            builder.texts.add(part, offers)
+        for text_field, offers in batch.texts.items():
+            builder.texts.add(text_field, offers)
         for statement in batch.schema:
             builder.schema.add(*map(scope, statement))
         notes.skipped.update(batch.skipped)

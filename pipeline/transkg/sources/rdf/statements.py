@@ -59,10 +59,10 @@ class Statements:
 
     def add_text(self, subject: str, predicate: str, text: str, language: str | None) -> None:
         """English or untagged comes first, then regional English, then any language."""
-        (part, rank), language = TEXTS[predicate], (language or "en").lower()
+        (text_field, rank), language = TEXTS[predicate], (language or "en").lower()
         rank += 0 if language == "en" else 10 if language.startswith("en-") else 20
         if not subject.startswith(BLANK):
-            self.texts.setdefault(part, []).append((subject, rank, SURROGATE.sub("�", text)))
+            self.texts.setdefault(text_field, []).append((subject, rank, SURROGATE.sub("�", text)))
 
     def add(self, statement: tuple[str, str, str]) -> None:
         subject, predicate, value = statement

@@ -13,7 +13,7 @@ QUOTED = re.compile(r'"(.*)"(?:@([\w-]+)|\^\^\S+)?', re.DOTALL)
 
 
 def statements_of(heads: Column, relations: Column, tails: Column) -> Statements | None:
-    """None, unless the heads and relations are IRIs.
+    """Read the table as RDF statements, if its heads and relations are IRIs; else return None.
 
     SPARQL's CSV has no brackets, and looks like any other table unless it holds names.
     """

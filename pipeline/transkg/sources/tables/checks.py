@@ -52,7 +52,7 @@ def check_spaces(
 
 
 def check_first_row(grid: Grid, layout: Layout, places: Places) -> None:
-    """A header of names that we do not know would pass for a triple, but for standing alone."""
+    """Refuse a first row that looks like a header of unknown names rather than a triple."""
     columns = [grid.columns[at] for role, at in places.items() if role in layout.usual]
     if len(grid) < ENOUGH_ROWS or not all(COLUMN_NAME.fullmatch(each[0]) for each in columns):
         return
@@ -72,7 +72,7 @@ def check_first_row(grid: Grid, layout: Layout, places: Places) -> None:
 
 
 def check_order(grid: Grid, layout: Layout, places: Places, relations: Container[str]) -> None:
-    """For a table that does not say which column is which. `relations` are those of earlier tables."""
+    """Check the column order of a table that does not state it. `relations` are from earlier tables."""
     if "relation" not in places:
         heads, tails = (grid.columns[places[role]].values for role in ("head", "tail"))
         if len({*heads, *tails}) == 2 * len(grid) > 0:
@@ -95,7 +95,7 @@ def check_order(grid: Grid, layout: Layout, places: Places, relations: Container
 
 
 def likeliest_order(grid: Grid, places: Places) -> Places:
-    """Other places, if the relations look like entities, and the heads or tails do not."""
+    """Another order of columns, if the relations look like entities and the heads or tails do not."""
     if "relation" not in places:
         return places
     values = {role: set(grid.columns[places[role]].values) for role in ("head", "relation", "tail")}

@@ -115,7 +115,7 @@ class Grid:
 
     @property
     def name(self) -> str:
-        """Without its folder, which must not reach the metrics."""
+        """The source's name without its folder, which must not reach the metrics."""
         return self.source.name if isinstance(self.source, Path) else self.source
 
     def title(self, at: int) -> str | int:

@@ -104,7 +104,7 @@ class Layout:
         return found
 
     def advice(self, grid: Grid, places: Places) -> str:
-        """The setting that settles how to read the table. Roles without a place get a free column."""
+        """A setting to suggest for reading the table. Roles without a column get an unused one."""
         if not self.key:
             other = ", or list the table under `nodes` with `node_columns`" * ("id" in self.roles)
             return f"Name the columns {self}{other}"

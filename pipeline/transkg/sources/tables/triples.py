@@ -63,7 +63,7 @@ class TripleTable:
         return [self.grid.title(at) for at in _unused(self.grid, self.places)]
 
     def typed_ends(self) -> list[tuple[Column, Column]]:
-        """The heads or tails that have types, each beside them."""
+        """The heads and tails that have a type column, each paired with that column."""
         typed = [end for end in ENDS if f"{end}_type" in self.columns]
         return [(self.columns[end], self.columns[f"{end}_type"]) for end in typed]
 
@@ -108,7 +108,7 @@ def _with_whole_numbers(columns: dict[str, Column]) -> dict[str, Column]:
 
 
 def _places(grid: Grid, layout: Layout) -> Places:
-    """The layout's, settled by what the columns hold."""
+    """Each role's column: as the layout finds it, corrected by what the columns hold."""
     places, chosen = layout.places(grid), layout.chosen
     if "label" not in chosen:
         if grid.header is None and not chosen.keys() >= set(ENDS) and len(grid.columns) == 4:

@@ -50,7 +50,7 @@ def true_rows(grid: Grid, layout: Layout, places: Places) -> np.ndarray:
 
 
 def check_unused(grid: Grid, layout: Layout, places: Places, unused: list[int]) -> None:
-    """To pass over a column of true and false could turn false triples into true ones."""
+    """Refuse an unused column of true and false: ignoring it could read negatives as true triples."""
     for at in unused:
         words, name = _words(grid.columns[at]), grid.header[at] if grid.header else "?"
         flags = words <= TRUE | FALSE and words & TRUE and words & FALSE
