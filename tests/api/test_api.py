@@ -90,3 +90,8 @@ def test_heavy_libraries_are_imported_only_where_needed(modules, absent):
     imports = ", ".join(f"transkg.{module}" for module in modules)
     check = f"import sys, {imports}; assert not sys.modules.keys() & {absent}"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_fit_names_the_settings_that_its_run_does_not_read(capsys):
+    transkg.fit(FRAME, "transe", epochs=1, features=["priors"], rho=0.5)
+    assert "does not read features, rho" in capsys.readouterr().err

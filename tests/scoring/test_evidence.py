@@ -15,12 +15,16 @@ from helpers import (
     with_evidence,
     with_neighbourhood,
 )
-from naive import edges_of, path_ends
+from naive import brute_force_ranks, edges_of, path_ends
+from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
+from transkg.evaluation.ranking import rank
 from transkg.graph.graph import ANCHOR, ANSWER, HEAD, TAIL
 from transkg.graph.holdout import first_three_quarters, last_quarter
 from transkg.graph.index import Queries
 from transkg.graph.split import split
+from transkg.scoring.feature import Feature
+from transkg.scoring.heads import LinearHead
 from transkg.scoring.scorer import Scorer
 from transkg.settings.data import SplitSettings
 from transkg.training.step import TrainStep
@@ -136,3 +140,26 @@ def test_omega_is_the_product_over_the_three_closest_relations():
     in_loss = TrainStep(scorer).loss.omega(*scorer.model.ids(triples).unbind(1))
     for found in (in_loss, omegas(scorer, triples, HEAD), omegas(scorer, triples, TAIL)):
         np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+class CountsOwnAnswers(Feature):
+    """The manual's example, which has no fast path."""
+
+    columns = ("candidate's own answers",)
+
+    def values(self, index, queries, candidates):
+        return [np.log1p(index.answer_counts(Queries(candidates, queries.relations)))]
+
+
+def test_a_feature_with_only_values_is_ranked_exactly_and_a_slip_in_it_is_named():
+    model = scrambled(model="transe")
+    feature = CountsOwnAnswers(model.settings, {})
+    scorer = Scorer(
+        model, (feature,), LinearHead(np.ones((2 * len(towns().relations), 2), np.float32))
+    )
+    test = towns().splits["test"][::5]
+    np.testing.assert_array_equal(rank(scorer, test, scorer.known), brute_force_ranks(scorer, test))
+    feature.check(scorer.index, test)
+    feature.columns = ("one", "two")
+    with pytest.raises(InputError, match=r"CountsOwnAnswers.values must give .* shape \(2, "):
+        feature.check(scorer.index, test)

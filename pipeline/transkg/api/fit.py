@@ -47,6 +47,8 @@ def fit(
     run = run_settings(check_layer(settings, "", model) | {"model": model})
     if run.repeats > 1:
         raise InputError("repeats is for the pipeline; call fit once for each seed")
+    if unread := sorted({k for k, v in settings.items() if v != "auto"} - run.in_use().keys()):
+        notice(f"This run does not read {', '.join(unread)}.")
     reader = Reader(builder := GraphBuilder(), TableSettings.parse(reading))
     reader.triples([(triples, "all")] if valid is None else [(triples, "train"), (valid, "valid")])
     others = (reader.ontology, relation_types), (reader.nodes, nodes), (reader.types, entity_types)

@@ -94,7 +94,7 @@ class RankCounter:
         # Known answers are most of what beats a good model's, so they leave the tile first.
         cells = columns.add(rows, alpha=len(candidates))
         theirs = values.take(cells)
-        self._count_known(rows, candidates.start + columns, theirs, low, high, exact)
+        self._count_known(rows, columns, candidates.start, theirs, (low, high), exact)
         values.view(-1).index_fill_(0, cells, torch.inf)
         for triples, starts, blocks in _near_blocks(values, self.rows, high):
             self._count_others(triples, candidates.start + starts, blocks, low, high, exact)
@@ -103,18 +103,24 @@ class RankCounter:
             self._rescore_unsure()
 
     def _count_known(
-        self, rows: Tensor, answers: Tensor, values: Tensor, low: Tensor, high: Tensor, exact: bool
+        self,
+        rows: Tensor,
+        columns: Tensor,
+        start: int,
+        values: Tensor,
+        band: tuple[Tensor, Tensor],
+        exact: bool,
     ) -> None:
         """A query can have thousands, and as many triples, so they are sorted once for all."""
         keys, order = _sortable(rows, values).sort()
-        own = self.rows
+        own, (low, high) = self.rows, band
         limits = (own << 32) - 2**31, _sortable(own, low), _sortable(own, high) + 1
         first, ahead, last = torch.searchsorted(keys, torch.stack(limits))
         self.ahead[KNOWN] += ahead - first + (last - ahead) / 2 * exact
         if not exact:
             close = ragged_arange(ahead.cpu().numpy(), (last - ahead).cpu().numpy())
             triples, places = map(self.model.ids, close)
-            self.unsure[KNOWN].append(torch.stack([triples, answers[order[places]]]))
+            self.unsure[KNOWN].append(torch.stack([triples, start + columns[order[places]]]))
 
     def _count_others(
         self,

@@ -72,7 +72,7 @@ class TripleIndex:
         firsts = self.query_keys(queries) * self.entities + candidates.start
         starts, stops = np.searchsorted(self.keys, [firsts, firsts + len(candidates)])
         rows, places = ragged_arange(starts, stops - starts)
-        return rows, self.keys[places] - firsts[rows]
+        return rows, self.keys.take(places) - firsts.take(rows)
 
     def with_answers_as(self, new_ids: np.ndarray) -> Self:
         """The same queries with their answers renumbered, for `answers` alone."""

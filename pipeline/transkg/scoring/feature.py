@@ -12,7 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.graph.graph import Graph, unique
+from transkg.errors import InputError
+from transkg.graph.graph import TAIL, Graph, unique
 from transkg.graph.index import Queries, TripleIndex, ragged_chunks
 from transkg.rules.support import Support
 from transkg.settings.run import RunSettings
@@ -61,6 +62,16 @@ class Feature(ABC):
     def support(self, index: TripleIndex, triples: np.ndarray, side: int) -> Support:
         """The triples of the index that speak for each of these, if the feature knows any."""
         return {}
+
+    def check(self, index: TripleIndex, triples: np.ndarray) -> None:
+        """Name a slip in a new feature now, and not by an error deep in ranking."""
+        values = self.values(index, index.queries(triples, TAIL), triples[:, 2].astype(np.int64))
+        wanted = len(self.columns), len(triples)
+        if np.shape(values) != wanted or not np.isfinite(values).all():
+            raise InputError(
+                f"{type(self).__name__}.values must give finite numbers, as one array for each "
+                f"column: expected the shape {wanted}, got {np.shape(values)}"
+            )
 
 
 class Term:

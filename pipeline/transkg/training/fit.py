@@ -72,7 +72,12 @@ def fit_uncalibrated(
 def mined_features(model: Model) -> tuple[Feature, ...]:
     settings = model.settings
     classes = [part_class("feature", name) for name in settings.feature_names]
-    return tuple(each(settings, each.mine(model.graph, model.index, settings)) for each in classes)
+    features = tuple(
+        each(settings, each.mine(model.graph, model.index, settings)) for each in classes
+    )
+    for feature in features:
+        feature.check(model.index, model.graph.train[:100])
+    return features
 
 
 def needs_valid(settings: RunSettings) -> bool:
