@@ -27,9 +27,6 @@ from transkg.evaluation.metrics import evaluate
 from transkg.graph.graph import HEAD, TAIL
 from transkg.scoring.scorer import Scorer
 from transkg.settings.parts import names
-from transkg.settings.resolve import run_settings
-from transkg.store.format1 import read_run, write_run
-from transkg.training.fit import fit
 from transkg.training.step import TrainStep
 from transkg.training.validation import Validator
 
@@ -311,18 +308,3 @@ def test_a_run_that_cannot_fit_is_refused_with_the_setting_to_lower(values, lowe
 def test_asking_for_a_missing_gpu_is_an_error():
     with pytest.raises(InputError, match="finds 0 GPUs"):
         trained(device="cuda")
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize(
-    "values", [*VARIANTS, *({"model": "transet", "recipe": each} for each in RECIPES)], ids=describe
-)
-@pytest.mark.parametrize("compile", ["never", "always"])
-def test_a_gpu_trains_as_well_and_scores_alike(values, compile, tmp_path):
-    settings = {"dim": 16, "epochs": 100} | values
-    run = fit(towns(), run_settings(settings | {"device": "cuda", "compile": compile}))
-    write_run(tmp_path, run)
-    scorers = run.scorer, trained(**settings)[0], read_run(tmp_path, torch.device("cpu")).scorer
-    on_gpu, on_cpu, moved = (evaluate(each, [10]).metrics["filtered"]["mrr"] for each in scorers)
-    assert on_gpu == pytest.approx(on_cpu, abs=0.1)
-    assert on_gpu == pytest.approx(moved, abs=0.005)

@@ -10,6 +10,7 @@ import zlib
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from symtable import symtable
 from types import ModuleType
 from typing import Any, Literal
 
@@ -100,17 +101,29 @@ def _outline(module: str) -> dict[str, Any]:
     folder = _path(module)
     file = folder / "__init__.py" if folder.is_dir() else folder.with_suffix(".py")
     members: dict[str, Any] = {"__name__": module}
-    statements = ast.parse(file.read_bytes(), file).body
+    source_code = file.read_text(encoding="utf-8")
+    statements = ast.parse(source_code, file).body
     classes = [node for node in statements if isinstance(node, ast.ClassDef)]
     bases = {ast.unparse(base) for node in classes for base in node.bases}
+    top_level = {
+        each.get_name()
+        for each in symtable(source_code, module, "exec").get_symbols()
+        if each.is_local()
+    }
     for node in statements:
         if isinstance(node, ast.ImportFrom) and (source := str(node.module)):
             if source.startswith(WITHOUT_TORCH):
                 exec(compile(ast.Module([node], []), file, "exec"), members)
             elif source.startswith("transkg"):
                 members |= {x.name: _outline(source)[x.name] for x in node.names if x.name in bases}
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant):
+            exec(compile(ast.Module([node], []), file, "exec"), members)
         elif isinstance(node, ast.ClassDef):
             node.body = [each for each in node.body if getattr(each, "name", "") == "Settings"]
+            mentioned = (x for each in node.body for x in ast.walk(each) if isinstance(x, ast.Name))
+            used = {name.id for name in mentioned if isinstance(name.ctx, ast.Load)}
+            if lacking := used & top_level - members.keys():
+                raise NameError(lacking)
             node.bases = [base for base in node.bases if ast.unparse(base) in members]
             node.body, node.decorator_list = node.body or [ast.copy_location(ast.Pass(), node)], []
             exec(compile(ast.Module([node], []), file, "exec"), members)

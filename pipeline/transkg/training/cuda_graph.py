@@ -1,5 +1,6 @@
 """A training step as a CUDA graph, which is one launch per batch."""
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -29,8 +30,12 @@ class CudaGraphStep:
                 torch.cuda.current_stream().wait_stream(self.stream)
             else:
                 if self.steps == WARM_UP:
-                    # This records the step, and runs nothing.
-                    with torch.cuda.graph(self.graph, stream=self.stream):
-                        self.step(self.inputs)
+                    self._record()
                 self.graph.replay()
         self.steps += 1
+
+    def _record(self) -> None:
+        """This runs nothing. It would be aborted if an earlier run's graph were freed meanwhile."""
+        gc.collect()
+        with torch.cuda.graph(self.graph, stream=self.stream):
+            self.step(self.inputs)
