@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+import weakref
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -43,8 +44,11 @@ class LineParser(NQuadsParser):
     line: str
 
     def __init__(self, quads: bool) -> None:
-        self.quads, self.statements, self.default_context = quads, Statements(), self
-        self.sink: Any = self  # rdflib adds to sink.default_context or sink.get_context(name)
+        self.quads, self.statements = quads, Statements()
+        # rdflib adds to sink.default_context or sink.get_context(name). A plain reference to itself
+        # would keep each chunk's statements in memory until the garbage collector next ran.
+        self.sink: Any = weakref.proxy(self)
+        self.default_context = self.sink
 
     def get_context(self, name: str) -> Any:
         if not self.quads:
