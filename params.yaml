@@ -5,7 +5,7 @@ rho: 0.3      # TransET's soft type constraint: the share of negatives of the sl
 seed: 0
 device: auto  # or cpu, cuda, cuda:1
 
-# Built in: geo dbpedia dbpedia98k fb15k fb15k237 wn18 wn18rr wn11 fb13 umls
+# Built in: geo dbpedia dbpedia98k fb15k fb15k237 wn18 wn18rr codex_m wn11 fb13 umls
 datasets: [geo]
 models: [popularity, transe, transh, transr, transd, transet, transrft, transet_plus]
 
@@ -43,18 +43,21 @@ train:  # the later layer wins; `auto` is the model's own default
   datasets:         # by dataset, then run; chosen on valid
     fb15k:
       transet: {recipe: softmax, lr: 0.07, temperature: 8, n3: 0.005, negatives: 512, epochs: 30}
-      transet_margin: {model: transet, lr: 0.004, margin: 0.35, type_rate: 0.1, epochs: 1000, patience: 0}
+      transet_margin: {model: transet, recipe: margin, lr: 0.004, margin: 0.35, type_rate: 0.1, epochs: 1000,
+                       patience: 0}
       transrft: {lr: 0.003, shared_rows: sum, epochs: 400, check_every: 50}
       transet_plus: {temperature: 8, n3: 0.003, negatives: 512, epochs: 21}
       complex_n3: {model: complex, evidence: true, n3: 0.005, negatives: 512, negative_weight: 20, epochs: 21}
     fb15k237:
-      transet_plus: {temperature: 4, n3: 0.05, negatives: 512, epochs: 24, path_length: 3}
-      complex_n3: {model: complex, evidence: true, n3: 0.06, negatives: 512, negative_weight: 20, epochs: 24,
-                   path_length: 3}
+      complex: {n3: 0.05}
+      distmult: {dim: 200, n3: 0.05}
+      transet_plus: {dim: 200, n3: 0.05, path_length: 3}
+      complex_n3: {model: complex, evidence: true, n3: 0.05, path_length: 3}
     wn18rr:
-      transet_plus: {temperature: 4, n3: 0.05, negatives: 512, negative_weight: 50, epochs: 30, patience: 0}
-      complex_n3: {model: complex, evidence: true, lr: 0.3, n3: 0.1, negatives: 512, negative_weight: 20,
-                   epochs: 30, patience: 0}
+      complex: {lr: 0.3, n3: 0.1}
+      distmult: {dim: 200, lr: 0.3, n3: 0.1}
+      transet_plus: {dim: 200, n3: 0.05, kernel_rate: 0.07}
+      complex_n3: {model: complex, evidence: true, lr: 0.3, n3: 0.1}
     wn18:
       transrft: {lr: 0.01, margin: 4, epochs: 600, check_every: 100}
     wn11:

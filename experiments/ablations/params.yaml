@@ -5,7 +5,7 @@ models: [transet, transet_no_type_vectors, transet_uniform, transet_no_types, tr
          transet_typed_by_size, transrft, transrft_rigid, transrft_neighbourhood_in_loss,
          transrft_near, transrft_nearest]
 train:
-  defaults: {recipe: margin, dim: 100, epochs: 1000, check_every: 25, patience: 4, check_facts: 5000}
+  defaults: {recipe: margin, slot_types: declared, dim: 100, epochs: 1000, check_every: 25, patience: 4, check_facts: 5000}
   datasets:
     fb15k:
       transet: {model: transet, margin: 0.25, repeats: 3}

@@ -2,7 +2,7 @@
 datasets: [fb15k]
 models: [transet]
 train:
-  defaults: {recipe: margin, dim: 100, epochs: 1000, check_every: 25, patience: 4, check_facts: 5000}
+  defaults: {recipe: margin, slot_types: declared, dim: 100, epochs: 1000, check_every: 25, patience: 4, check_facts: 5000}
   datasets:
     fb15k:
       transet: {margin: 0.25}

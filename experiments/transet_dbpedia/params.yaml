@@ -5,7 +5,7 @@ sources: {db100k: {splits: ../inputs/db100k}}
 models: [transe, transh, transd, transr, krear, tkrl, transet, transet_printed,
          transet_printed_classification]
 train:
-  defaults: {recipe: margin, dim: 100, epochs: 1000, check_every: 25, patience: 4, check_facts: 5000}
+  defaults: {recipe: margin, slot_types: declared, dim: 100, epochs: 1000, check_every: 25, patience: 4, check_facts: 5000}
   models:  # the winners of ../tuning
     transe: {margin: 0.25}
     transh: {margin: 0.25}

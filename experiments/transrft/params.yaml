@@ -4,7 +4,7 @@ models: [transrft, transrft_bernoulli, transe, transh, transh_bernoulli, unstruc
          lfm, se, ntn, sme_bilinear, transrft_printed, transrft_bernoulli_printed,
          transrft_printed_classification, transrft_bernoulli_printed_classification]
 train:
-  defaults: {recipe: margin, dim: 100, epochs: 1000, check_every: 25, patience: 4, check_facts: 5000}
+  defaults: {recipe: margin, slot_types: declared, dim: 100, epochs: 1000, check_every: 25, patience: 4, check_facts: 5000}
   models:  # the winners of ../tuning
     transrft: {margin: 3}
     transrft_bernoulli: {model: transrft, margin: 3, sampler: bernoulli}

@@ -26,7 +26,7 @@ VALID_SHARE = 0.05
 
 def fit(
     triples: Input,
-    model: ModelSource = "transet",
+    model: ModelSource = "transet_plus",
     *,
     valid: Input = None,
     nodes: Input = None,

@@ -60,9 +60,9 @@ def clashes(graph: Graph, triples: np.ndarray) -> np.ndarray:
     return found
 
 
-def slot_types(graph: Graph, infer: bool = False) -> SlotTypes:
+def slot_types(graph: Graph, source: str = "declared") -> SlotTypes:
     """A type holds its stated instances, those of its subtypes, and whatever fills its slots."""
-    slots, fillers, instances = _typed_slots(graph, infer)
+    slots, fillers, instances = _typed_slots(graph, source)
 
     used, renumbered = np.unique(slots, return_inverse=True)
     typed = np.flatnonzero(slots)
@@ -75,17 +75,17 @@ def slot_types(graph: Graph, infer: bool = False) -> SlotTypes:
 
 
 def _typed_slots(
-    graph: Graph, infer: bool
+    graph: Graph, source: str
 ) -> tuple[np.ndarray, sparse.csr_array, sparse.csr_array]:
     """Each slot's type, the (slots, entities) that fill them, and the (types, entities) instances."""
     instances = sparse.csr_array((stated_types(graph) @ ancestors(graph)).T)
     fillers = relation_between(graph.slot_fillers(), (graph.slots.size, len(graph.entities)))
     slots = graph.slots.ravel().astype(np.int64)
-    return (
-        np.where(slots == 0, _inferred(fillers, instances), slots) if infer else slots,
-        fillers,
-        instances,
-    )
+    if source == "inferred":
+        slots = np.where(slots == 0, _inferred(fillers, instances), slots)
+    elif source == "auto" and not slots.any():
+        slots = len(graph.types) + np.arange(len(slots))
+    return slots, fillers, instances
 
 
 def _inferred(fillers: sparse.csr_array, instances: sparse.csr_array) -> np.ndarray:
@@ -102,11 +102,11 @@ def _inferred(fillers: sparse.csr_array, instances: sparse.csr_array) -> np.ndar
     return inferred
 
 
-def slot_chains(graph: Graph, levels: int, infer: bool = False) -> np.ndarray:
+def slot_chains(graph: Graph, levels: int, source: str = "declared") -> np.ndarray:
     """(relations, 2, up to `levels`): each slot's type, then ever wider ones, padded with -1."""
     above = ancestors(graph)
     depths = np.diff(above.indptr)  # equivalent types have the same, and supertypes a lower one
-    declared, slots = np.unique(_typed_slots(graph, infer)[0], return_inverse=True)
+    declared, slots = np.unique(_typed_slots(graph, source)[0], return_inverse=True)
     chains = np.full((len(declared), levels), -1)
     for chain, start in zip(chains, declared, strict=True):
         for level in range(levels):

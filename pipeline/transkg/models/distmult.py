@@ -4,14 +4,17 @@ from torch import Tensor
 
 from transkg.models.base.algebra import cubes
 from transkg.models.base.embedding import Rows
-from transkg.models.base.parameter import Parameter, constant
+from transkg.models.base.parameter import Parameter, noise
 from transkg.models.families.bilinear import Bilinear
 
 
 class DistMult(Bilinear):
+    class Settings(Bilinear.Settings):
+        by_recipe = {"softmax": {"reverse": True}}  # without which (h, r, t) and (t, r, h) tie
+
     def parameters(self) -> dict[str, Parameter]:
         dim = self.settings.dim
-        return {"entity": Parameter(dim), "scale": Parameter(dim, constant(1.0))}
+        return {"entity": Parameter(dim), "scale": Parameter(dim, noise(0.7))}
 
     def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
         return -(head * relation["scale"] * tail).sum(-1)

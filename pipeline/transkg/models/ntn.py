@@ -18,7 +18,7 @@ from transkg.settings.base import PositiveCount
 
 class NTN(Embedding):
     class Settings(Embedding.Settings):
-        defaults = {"recipe": "adversarial"}
+        recipes = ("adversarial",)
         slices: PositiveCount = 2
 
     settings: Settings

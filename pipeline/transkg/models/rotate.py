@@ -5,13 +5,13 @@ moduli, as the paper does.
 """
 
 import torch
-from torch import Generator, Tensor
+from torch import Tensor
 
 from transkg.graph.graph import HEAD
 from transkg.models.base.algebra import complex_cubes, complex_product, length, root
 from transkg.models.base.embedding import Embedding, Rows
 from transkg.models.base.model import Kernel
-from transkg.models.base.parameter import Parameter, Shape
+from transkg.models.base.parameter import Parameter, angles
 from transkg.models.kernels.pairwise import PairwiseKernel
 from transkg.models.kernels.product import EuclideanKernel
 from transkg.settings.base import Norm
@@ -19,19 +19,14 @@ from transkg.settings.base import Norm
 
 class RotatE(Embedding):
     class Settings(Embedding.Settings):
-        defaults = {"recipe": "adversarial"}
+        recipes = ("softmax", "adversarial")
+        by_recipe = {"softmax": {"norm": 2, "reverse": True}}
         norm: Norm = 1
 
     settings: Settings
 
     def parameters(self) -> dict[str, Parameter]:
-        def any_angle(shape: Shape, generator: Generator) -> Tensor:
-            return torch.pi * (2 * torch.rand(shape, generator=generator, dtype=torch.float32) - 1)
-
-        # A step in θ moves h_i by only |h_i|², about 1 / dim.
-        dim = self.settings.dim
-        angle = Parameter(dim, any_angle, sgd_scale=dim, adagrad_scale=dim**0.5)
-        return {"entity": Parameter(2 * dim), "angle": angle}
+        return {"entity": Parameter(2 * self.settings.dim), "angle": angles(self.settings.dim)}
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         return {"rotation": torch.cat([rows["angle"].cos(), rows["angle"].sin()], -1)}

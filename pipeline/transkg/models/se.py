@@ -15,7 +15,7 @@ MATRICES = {HEAD: "head_matrix", TAIL: "tail_matrix"}
 
 class SE(Embedding):
     class Settings(Embedding.Settings):
-        defaults = {"recipe": "adversarial"}
+        recipes = ("adversarial",)
         norm: Norm = 1
 
     settings: Settings

@@ -18,6 +18,7 @@ TENSORS = ("head_tensor", "tail_tensor")
 
 class SMEBilinear(Bilinear):
     class Settings(Bilinear.Settings):
+        by_recipe = {"softmax": {"reverse": True}}
         relation_dim: Automatic = None
 
     settings: Settings

@@ -36,8 +36,7 @@ class TKRL(Translation):
     def buffers(self) -> Weights:
         """Both are (relations, 2, levels): each slot's rows of "matrix", and their weights β."""
         settings = self.settings
-        inferred = settings.slot_types == "inferred"
-        chains = self.per_direction(slot_chains(self.graph, settings.levels, inferred))
+        chains = self.per_direction(slot_chains(self.graph, settings.levels, settings.slot_types))
         shares = (chains >= 0).float()  # a short chain is padded with -1
         if settings.encoder == "whe":  # β_i : β_i+1 = (1 − η) : η
             shares *= (settings.eta / (1 - settings.eta)) ** torch.arange(chains.shape[-1])

@@ -16,6 +16,9 @@ from transkg.models.families.translation import Translation, TranslationKernel
 
 
 class TransD(Translation):
+    class Settings(Translation.Settings):
+        recipes = ("softmax", "margin", "adversarial")
+
     def parameters(self) -> dict[str, Parameter]:
         dim = self.settings.dim
 

@@ -7,5 +7,8 @@ from transkg.models.families.translation import Translation, TranslationKernel
 class TransE(Translation):
     """A translation with no projection."""
 
+    class Settings(Translation.Settings):
+        recipes = ("softmax", "margin", "adversarial")
+
     def kernel(self) -> Kernel | None:
         return TranslationKernel(self) if self.settings.norm == 2 else super().kernel()

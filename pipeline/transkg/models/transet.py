@@ -28,8 +28,9 @@ TYPE_VECTORS = {HEAD: "c_h", TAIL: "c_t"}
 
 class TransET(Translation):
     class Settings(Translation.Settings):
+        recipes = ("softmax", "margin", "adversarial")
         defaults = {"sampler": "typed"}
-        slot_types: SlotSource = "declared"
+        slot_types: SlotSource = "auto"
         type_rate: Annotated[NonNegative, OnlyIf(lambda run: run.optimiser == "sgd")] = 0.01
 
     settings: Settings
@@ -43,7 +44,7 @@ class TransET(Translation):
         return length(residual.joined() @ self.weights["basis"], 1)
 
     def buffers(self) -> Weights:
-        types = slot_types(self.graph, infer=self.settings.slot_types == "inferred")
+        types = slot_types(self.graph, self.settings.slot_types)
         return {"slots": self.per_direction(types.slots), "basis": fourier.basis(self.settings.dim)}
 
     def parameters(self) -> dict[str, Parameter]:

@@ -12,6 +12,9 @@ from transkg.models.families.translation import Translation, TranslationKernel
 
 
 class TransH(Translation):
+    class Settings(Translation.Settings):
+        recipes = ("softmax", "margin", "adversarial")
+
     def parameters(self) -> dict[str, Parameter]:
         return super().parameters() | {
             "normal": Parameter(self.settings.dim, constraint=onto_sphere)

@@ -4,19 +4,23 @@ The flexible translation β is slack along a learnt unit direction u. The weight
 relation's neighbourhood, a feature that the scorer multiplies by: scoring/features/neighbourhood.py.
 """
 
+import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
-from transkg.models.base.algebra import dot, length, onto_hyperplane, onto_sphere
+from transkg.models.base.algebra import dot, length, onto_hyperplane, onto_sphere, products
 from transkg.models.base.embedding import Rows
 from transkg.models.base.model import Kernel
 from transkg.models.base.parameter import Parameter
-from transkg.models.families.translation import ProjectingKernel, Translation
+from transkg.models.families.translation import ProjectingKernel, Translation, TranslationKernel
 from transkg.settings.base import NonNegative
 
 
 class TransRFT(Translation):
     class Settings(Translation.Settings):
+        recipes = ("softmax", "margin", "adversarial")
         defaults = {"norm": 1, "neighbourhood": "scoring"}
+        by_recipe = {"softmax": {"norm": 2, "reverse": True}}
         slack: NonNegative = 0.1
 
     settings: Settings
@@ -41,10 +45,32 @@ class TransRFT(Translation):
         return onto_hyperplane(entity, relation["normal"])
 
     def kernel(self) -> Kernel | None:
-        return _Kernel(self)
+        return _L2Kernel(self) if self.settings.norm == 2 else _L1Kernel(self)
 
 
-class _Kernel(ProjectingKernel):
+class _L2Kernel(TranslationKernel):
+    model: TransRFT
+
+    def query_vectors(self, anchor: Tensor, relation: Rows, side: int) -> Tensor:
+        along = dot(self.target(anchor, relation, side), relation["direction"])
+        return torch.cat([super().query_vectors(anchor, relation, side), along], -1)
+
+    def candidate_vectors(self, entities: Tensor) -> Tensor:
+        return pad(super().candidate_vectors(entities), (0, 1))
+
+    def match(self, queries: Tensor, relation: Rows, candidates: Tensor) -> Tensor:
+        """With x = q − e⊥ and a = x·u: ‖x + β‖² = ‖x‖² − c (2a − c), where c is a within the slack."""
+        w, u, slack = relation["normal"], relation["direction"], self.model.settings.slack
+        normal, direction = (pad(x.to(queries.dtype), (0, 3)) for x in (w, onto_hyperplane(u, w)))
+        heights, along = (
+            products(normal, candidates),
+            queries[:, -1:] - products(direction, candidates),
+        )
+        flex = along.clamp(-slack, slack)
+        return products(queries, candidates) - heights * heights - flex * (2 * along - flex)
+
+
+class _L1Kernel(ProjectingKernel):
     model: TransRFT
 
     def compare(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ rho: 0.3      # TransET's soft type constraint: the share of negatives of the sl
 seed: 0
 device: auto  # or cpu, cuda, cuda:1
 
-# Built in: geo dbpedia dbpedia98k fb15k fb15k237 wn18 wn18rr wn11 fb13 umls
+# Built in: geo dbpedia dbpedia98k fb15k fb15k237 wn18 wn18rr codex_m wn11 fb13 umls
 datasets: [geo]
 models: [popularity, transe, transh, transr, transd, transet, transrft, transet_plus]
 

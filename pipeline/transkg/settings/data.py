@@ -6,7 +6,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, StrictInt
 
 from transkg.settings.base import Number, PositiveCount, Seed, Settings, Switch
 
-BENCHMARKS = ("dbpedia98k", "fb13", "fb15k", "fb15k237", "umls", "wn11", "wn18", "wn18rr")
+BENCHMARKS = (
+    "codex_m",
+    "dbpedia98k",
+    "fb13",
+    "fb15k",
+    "fb15k237",
+    "umls",
+    "wn11",
+    "wn18",
+    "wn18rr",
+)
 BUILT_IN = ("geo", "dbpedia", *BENCHMARKS)
 
 

@@ -11,7 +11,7 @@ Sampler = Literal["uniform", "bernoulli", "typed", "typed_bernoulli", "typed_by_
 class SamplerSettings(RunSettings):
     sampler: Sampler = "uniform"
     type_boost: Annotated[NonNegative, OnlyIf(lambda run: run.sampler == "typed_by_size")] = 10.0
-    slot_types: Annotated[SlotSource, OnlyIf(lambda run: "typed" in run.sampler)] = "declared"
+    slot_types: Annotated[SlotSource, OnlyIf(lambda run: "typed" in run.sampler)] = "auto"
     near: Share = 0.0
     near_count: Annotated[PositiveCount, OnlyIf(lambda run: run.near)] = 50
     near_every: Annotated[PositiveCount, OnlyIf(lambda run: run.near)] = 25

@@ -53,19 +53,40 @@ def check_layer(values: Any, where: str, *models: ModelSource) -> Values:
 
 
 def run_settings(values: Values) -> RunSettings:
-    """`values`, over the defaults of their model, over those of its loss."""
+    """`values`, over the defaults of their model, over those of its loss.
+
+    Unless they name a recipe, it is the first of the model's own that suits them and reads the most.
+    """
     given = {key: value for key, value in values.items() if value != "auto"}
-    model = model_settings(source := given["model"])
+    model = model_settings(given["model"])
     if given.get("evidence"):  # which includes what the neighbourhood knows
         given = {"neighbourhood": "none"} | given
     if not model.learns:
         return exact_settings(given | {"neighbourhood": "none"})
-    basis = exact_settings(model.defaults | given)
-    parts, defaults = _parts(source, basis.recipe, basis.feature_names), Values()
+    possible, faults = [], []
+    for recipe in [given["recipe"]] if "recipe" in given else model.recipes:
+        try:
+            possible.append(_with_defaults(model, recipe, given))
+        except InputError as fault:
+            faults.append(fault)
+    if not possible:
+        raise faults[-1]
+
+    def merit(settings: RunSettings) -> tuple[bool, int]:
+        suits = part_settings("recipe", settings.recipe).suits(settings)
+        return suits, len(given.keys() & settings.in_use().keys())
+
+    return max(possible, key=merit)
+
+
+def _with_defaults(model: Part, recipe: Any, given: Values) -> RunSettings:
+    chosen = given | {"recipe": recipe}
+    basis = exact_settings(model.defaults | model.by_recipe.get(str(recipe), {}) | chosen)
+    parts, defaults = _parts(given["model"], recipe, basis.feature_names), Values()
     for part in reversed(parts):
         defaults |= part.defaults | part.by_scale.get(basis.scale, {})
         defaults |= part.by_recipe.get(basis.recipe, {})
-    settings = exact_settings(defaults | given)
+    settings = exact_settings(defaults | chosen)
     for check in dict.fromkeys([*(part.check for part in parts), RunSettings.check]):
         check(settings, given)
     return settings

@@ -25,7 +25,7 @@ from transkg.settings.parts import Kind, ModelSource, names
 
 Values = dict[str, Any]
 Automatic = Annotated[PositiveCount | None, Field(description="auto, or a whole number, 1 or more")]
-SlotSource = Literal["declared", "inferred"]
+SlotSource = Literal["auto", "declared", "inferred"]
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class RunSettings(Settings):
     by_recipe: ClassVar[dict[str, Values]] = {}
     by_scale: ClassVar[dict[str, Values]] = {}
 
+    recipes: ClassVar[tuple[str, ...]] = ("margin", "adversarial")  # for `auto`, the best first
     learns: ClassVar[bool] = True  # false for a model that has no parameters
     source: ClassVar[ModelSource]  # of the run's model
 
@@ -88,6 +89,7 @@ class RunSettings(Settings):
     shared_rows: Annotated[Literal["mean", "sum"], OnlyIf(lambda run: run.optimiser == "sgd")] = (
         "mean"
     )
+    averaging: Share = 0.0
 
     epochs: PositiveCount = 500
     patience: Count = 3
@@ -121,6 +123,10 @@ class RunSettings(Settings):
             raise InputError(
                 f"neighbourhood scales a distance, and {self.model} has none; set it to none"
             )
+
+    def suits(self) -> bool:
+        """For a loss: whether `recipe: auto` should take it, with these settings."""
+        return True
 
     def in_use(self) -> Values:
         """The settings that the run reads, and so the only ones whose change can re-run it."""

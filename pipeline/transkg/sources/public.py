@@ -45,6 +45,26 @@ def dbpedia98k(builder: GraphBuilder) -> None:
         )
 
 
+def codex_m(builder: GraphBuilder) -> None:
+    """Its authors checked its false triples. It names relations and types, but not all entities."""
+    splits = {split: f"{split}.txt" for split in SPLITS}
+    splits |= {f"{split}_false": f"{split}_negatives.txt" for split in ("valid", "test")}
+    Reader(builder).triples((public_file(f"codex/{file}"), split) for split, file in splits.items())
+    with _optional_texts(builder):
+        relations, types, typed = (
+            json.loads(public_file(f"codex/{name}.json").read_bytes())
+            for name in ("relations", "types", "entity2types")
+        )
+        pairs = [
+            (x, type_) for x, own in typed.items() if x in builder.entities.ids for type_ in own
+        ]
+        builder.add_types(*zip(*pairs, strict=True))
+        used = {*builder.entities.ids, *builder.relations.ids, *(type_ for _, type_ in pairs)}
+        items = [(id_, item) for id_, item in (relations | types).items() if id_ in used]
+        _offer(builder, "name", [(id_, item["label"]) for id_, item in items])
+        _offer(builder, "description", [(id_, item["description"] or "") for id_, item in items])
+
+
 def fb15k(builder: GraphBuilder) -> None:
     Reader(builder).triples((public_file(f"fb15k/{split}.txt"), split) for split in SPLITS)
     _freebase_types(builder)
@@ -123,6 +143,7 @@ def _member(archive: Path, name: str) -> bytes:
 _socher = partial(_archived, "socher/nips13-dataset.tar.bz2", valid="dev")
 
 READERS: dict[str, Callable[[GraphBuilder], None]] = {
+    "codex_m": codex_m,
     "dbpedia": dbpedia,
     "dbpedia98k": dbpedia98k,
     "fb13": partial(_socher, folder="nips13-dataset/Freebase/"),

@@ -23,8 +23,10 @@ def needs(model: Model) -> dict[str, float]:
     graph = (1 + bool(settings.feature_names)) * BYTES_PER_TRIPLE * triples
     found = {"the graph's size, with `sample`": float(graph)}
     if isinstance(model, Embedding):
-        # The weights, and Adagrad's squares and the best epoch's, or else the copy that starts them.
-        copies = max(2, 1 + (settings.optimiser == "adagrad") + (settings.patience > 0))
+        # The weights, and Adagrad's squares, the average and the best epoch's; or else the copy
+        # that starts them.
+        others = settings.optimiser == "adagrad", settings.averaging > 0, settings.patience > 0
+        copies = max(2, 1 + sum(others))
         found["`dim`"] = copies * 4 * sum(math.prod(model.shape_of(name)) for name in model.tables)
         numbers = part_class("recipe", settings.recipe).numbers_per_batch(model)
         found["`batch_size` or `negatives`"] = BYTES_PER_NUMBER_OF_A_BATCH * numbers

@@ -22,7 +22,7 @@ class NegativeSampler:
             self.head_probabilities = torch.from_numpy(tph / (tph + hpt)).float().to(model.device)
         self.constraint: SoftTypeConstraint | None = None
         if settings.sampler.startswith("typed"):
-            types = slot_types(model.graph, infer=settings.slot_types == "inferred")
+            types = slot_types(model.graph, settings.slot_types)
             self.constraint = SoftTypeConstraint(types, self._rho(types), rng)
         self.nearest: Tensor | None = None  # (entities, near_count)
 

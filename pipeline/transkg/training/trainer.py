@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
+
+from torch import Tensor
 
 from transkg.errors import InputError, NotFinite
 from transkg.models.base.model import Weights
@@ -13,6 +16,7 @@ from transkg.training.step import TrainStep
 from transkg.training.validation import Validator
 
 DIVERGED = 1e4  # a mean loss beyond the margin; untrained models start under 100
+COLLAPSED = 0.05  # of the entities' spread at the start
 
 
 class Epoch(NamedTuple):
@@ -27,8 +31,12 @@ Callback = Callable[[Scorer, Epoch], None]  # called every `check_every` epochs;
 
 class Trainer:
     def __init__(self, scorer: Scorer, validator: Validator | None) -> None:
-        self.scorer, self.model, self.settings = scorer, scorer.model, scorer.model.settings
+        self.model, self.settings = scorer.model, scorer.model.settings
         self.step, self.validator = TrainStep(scorer), validator
+        self.averages = {k: v.clone() for k, v in self.model.learnt.items() if self.settings.averaging}
+        # What valid and the callback see, and what the run ends with.
+        self.scorer = replace(scorer, model=self.model.but(weights=self.model.weights | self.averages))
+        self.first_spread = _spread(self.model.weights["entity"])
         self.history: list[Epoch] = []
         self.lr, self.best, self.checks_without_gain = self.settings.lr, -math.inf, 0
         self.best_weights: Weights = {}
@@ -55,7 +63,8 @@ class Trainer:
                         f"{settings.model} diverged in epoch {number}; lower `lr` ({settings.lr})"
                     ) from None
                 progress.update()
-        self.model.weights |= self.best_weights
+        self.model.weights |= self.averages | self.best_weights
+        self._refuse_collapse()
         return self.history
 
     def _is_checked(self, number: int) -> bool:
@@ -65,6 +74,10 @@ class Trainer:
         loss, valid = self.step.epoch(number - 1), None
         if not loss < DIVERGED + 2 * getattr(self.settings, "margin", 0):
             raise NotFinite
+        # The first epochs improve too fast to be averaged over many.
+        share = max(1 - self.settings.averaging, 4 / (number + 3))
+        for name, average in self.averages.items():
+            average.lerp_(self.model.weights[name], share)
         if self._is_checked(number):
             self._check_weights()
             if self.validator:
@@ -76,20 +89,29 @@ class Trainer:
         if not all(table.norm().square().isfinite() for table in self.model.learnt.values()):
             raise NotFinite
 
+    def _refuse_collapse(self) -> None:
+        """A penalty that outweighs the loss shrinks all vectors to one point, and every score ties."""
+        if _spread(self.model.weights["entity"]) < COLLAPSED * self.first_spread:
+            cause = "n3" if getattr(self.settings, "n3", 0) else "lr"
+            raise InputError(
+                f"{self.settings.model} collapsed: all entities ended with nearly the same vector; "
+                f"lower `{cause}` ({getattr(self.settings, cause)})"
+            )
+
     def _respond(self, valid: float) -> None:
         gained = valid > self.best + self.settings.min_gain
         self.checks_without_gain = 0 if gained else self.checks_without_gain + 1
         if valid > self.best:
             self.best = valid
             self.best_weights.clear()  # first, so that there are never two copies
-            self.best_weights |= {name: table.clone() for name, table in self.model.learnt.items()}
+            self.best_weights |= {k: v.clone() for k, v in self.scorer.model.learnt.items()}
         if not gained:
             self.lr *= self.settings.lr_decay
             self.step.lr.fill_(self.lr)
 
     def _snapshot(self) -> Snapshot:
         self._check_weights()  # so that the last good checkpoint stays
-        tables = self.step.state() | {"best": self.best_weights}
+        tables = self.step.state() | {"best": self.best_weights, "averages": self.averages}
         return Snapshot(tables, [self.history, self.lr, self.best, self.checks_without_gain])
 
     def _resume(self, checkpoint: Checkpoint) -> None:
@@ -100,6 +122,14 @@ class Trainer:
                 name: table.to(self.model.device, copy=True)
                 for name, table in snapshot.tables["best"].items()
             }
+            for name, average in self.averages.items():
+                average.copy_(snapshot.tables["averages"][name])
             self.step.restore(snapshot.tables)
             self.step.lr.fill_(self.lr)
             notice(f"Resuming after epoch {len(history):,}.")
+
+
+def _spread(vectors: Tensor) -> float:
+    """The mean distance of the rows from their centre, on a sample."""
+    sample = vectors[:: len(vectors) // 1000 + 1]
+    return float((sample - sample.mean(0)).norm(dim=1).mean())

@@ -19,18 +19,14 @@ class Validator:
     def __init__(
         self, graph: Graph, settings: RunSettings, triples: np.ndarray | None = None
     ) -> None:
-        self.stop_on, valid, known = settings.stop_on, graph.splits["valid"], [graph.train]
+        self.stop_on, valid = settings.stop_on, graph.splits["valid"]
         self.times = 1
         if triples is None:
             triples = shuffled(graph, "valid")
             # A run usually stops after about half its epochs.
             self.times = max(1, settings.epochs // settings.check_every // 2)
-            if (
-                settings.evidence
-            ):  # which will tell an anchor from its answers, so the model need not
-                known += [valid[:, [0, 1, 0]], valid[:, [2, 1, 2]]]
         self.triples = triples[: settings.check_facts]
-        self.known = TripleIndex(graph, np.concatenate([*known, valid]))
+        self.known = TripleIndex(graph, np.r_[graph.train, valid])
 
     def figures(self, scorers: Sequence[Scorer]) -> list[float]:
         """The `stop_on` figure of each of some scorers that share a model."""

@@ -16,6 +16,10 @@ def gaussian(shape: Shape, generator: Generator) -> Tensor:
     return torch.randn(shape, generator=generator, dtype=torch.float32)
 
 
+def noise(deviation: float) -> Init:
+    return lambda shape, generator: deviation * gaussian(shape, generator)
+
+
 def unit_vectors(shape: Shape, generator: Generator) -> Tensor:
     return onto_sphere(gaussian(shape, generator))
 
@@ -49,3 +53,13 @@ class Parameter:
     @property
     def is_matrix(self) -> bool:
         return len(self.row_shape) > 1
+
+
+def angles(count: int) -> Parameter:
+    """Rotations of that many complex numbers, which start anywhere on the circle."""
+
+    def anywhere(shape: Shape, generator: Generator) -> Tensor:
+        return torch.pi * (2 * torch.rand(shape, generator=generator, dtype=torch.float32) - 1)
+
+    # A step in an angle moves an entity's number x by only |x|², about 1 / count.
+    return Parameter(count, anywhere, sgd_scale=count, adagrad_scale=count**0.5)

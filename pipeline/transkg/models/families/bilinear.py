@@ -13,7 +13,7 @@ class Bilinear(Embedding):
     """A member's `distance` is minus its score. It may add terms that lack the head or the tail."""
 
     class Settings(Embedding.Settings):
-        defaults = {"recipe": "softmax"}
+        recipes = ("softmax",)
 
     def kernel(self) -> Kernel | None:
         return AffineKernel(self)

@@ -16,6 +16,7 @@ class Translation(Embedding):
     """r is the relation's row of "shift"."""
 
     class Settings(Embedding.Settings):
+        by_recipe = {"softmax": {"reverse": True}}
         norm: Norm = 2
 
     settings: Settings

@@ -6,45 +6,40 @@ product kernel, scoring the negatives is one matrix product; without one it is m
 """
 
 from collections.abc import Iterable
-from itertools import cycle
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
-import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 
 from transkg.devices import fast_at_bfloat16
 from transkg.errors import InputError
 from transkg.graph.graph import HEAD, SIDES, TAIL
+from transkg.graph.types import slot_types
 from transkg.models.base.embedding import Embedding, RowIds, Rows
 from transkg.models.kernels.product import ProductKernel
 from transkg.scoring.scorer import Scorer
 from transkg.settings.base import NonNegative, Positive, PositiveCount, Switch
-from transkg.settings.run import OnlyIf, Values
+from transkg.settings.run import OnlyIf, SlotSource, Values
 from transkg.training.batches import BatchSampler
 from transkg.training.loss import Loss
 from transkg.training.rng import Rng
+from transkg.training.shared_negatives import SharedNegatives, SharedSampler, TypeWeights
 
-MASKED = 1e9  # added to a distance; a boolean mask would take as long as the rest of the loss
-
-
-class SharedNegatives(NamedTuple):
-    """A batch. The first four are as in `Batches`."""
-
-    heads: Tensor
-    relations: Tensor
-    tails: Tensor
-    real: Tensor
-    negatives: Tensor  # (negatives,)
-    masks: Tensor  # (2 sides, triples, negatives): MASKED where a negative is an answer in train
+# Fewer negatives were surely meant for each triple, and a lower rate for SGD.
+FEWEST_NEGATIVES, LOWEST_LR = 32, 0.03
 
 
 class SoftmaxLoss(Loss):
     class Settings(Loss.Settings):
-        defaults = {"optimiser": "adagrad", "epochs": 60, "check_every": 3}
-        by_scale = {"L2": {"temperature": 6.0}}
-        negatives: PositiveCount = 256
-        negative_weight: Positive = 1.0
+        defaults = {"optimiser": "adagrad", "epochs": 100, "check_every": 3, "averaging": 0.8}
+        by_scale = {"L2": {"temperature": 4.0, "lr": 0.15, "n3": 0.04}, "product": {"lr": 0.2}}
+        negatives: PositiveCount = 512
+        negative_weight: Positive | None = Field(
+            default=None, description="auto, or a number above 0"
+        )
+        sampler: Literal["uniform", "typed"] = "uniform"
+        slot_types: Annotated[SlotSource, OnlyIf(lambda run: run.sampler == "typed")] = "auto"
         temperature: NonNegative = 1.0
         n3: NonNegative = 0.02
         squared: Annotated[Switch, OnlyIf(lambda run: run.scale != "product")] = False
@@ -59,21 +54,28 @@ class SoftmaxLoss(Loss):
                 raise InputError(
                     "neighbourhood: loss needs the margin or adversarial recipe; use scoring"
                 )
-            if given.get("near") or given.get("sampler", "uniform") != "uniform":
+            if given.get("near"):
                 raise InputError(
-                    "sampler and near choose each triple's own negatives, and recipe: softmax "
-                    "shares them across a batch; remove them, or use margin or adversarial"
+                    "near chooses each triple's own negatives, and recipe: softmax shares them "
+                    "across a batch; remove it, or use margin or adversarial"
                 )
+
+        def suits(self) -> bool:
+            usual = self.scale != "L1" and self.optimiser == "adagrad"
+            return usual and self.negatives >= FEWEST_NEGATIVES and self.lr >= LOWEST_LR
 
     settings: Settings
     compile_above, fold_in_passes = 3e8, 4
 
     def __init__(self, scorer: Scorer, rng: Rng, compiled: bool) -> None:
         super().__init__(scorer, rng, compiled)
-        settings, self.index = self.settings, scorer.index
+        settings, by_type = self.settings, None
         self.temperature, self.n3 = self.number(settings.temperature), self.number(settings.n3)
-        self.negative_weight = self.number(settings.negative_weight)
-        self.width = min(settings.negatives, self.index.entities)
+        if settings.sampler == "typed":
+            by_type = TypeWeights(slot_types(scorer.graph, settings.slot_types), settings.rho)
+        self.negatives = SharedSampler(
+            self.model, rng, settings.negatives, settings.negative_weight, by_type
+        )
         self.kernel = scorer.kernel if isinstance(scorer.kernel, ProductKernel) else None
         self.power = self.kernel.power if self.kernel else 1
         precision = settings.precision
@@ -84,28 +86,7 @@ class SoftmaxLoss(Loss):
         self.dtype = getattr(torch, precision)
 
     def batches(self, sampler: BatchSampler, epoch: int) -> Iterable[SharedNegatives]:
-        """Negatives are a window of the shuffled entities. In an index under that order, the known
-        answers among them are one short run per query, and no pair has to be looked up."""
-        count, width, ids = self.index.entities, self.width, self.model.ids
-        entities = self.rng.permutation(count).long()
-        known = self.index.with_answers_as(entities.argsort().cpu().numpy())
-        starts = cycle(min(start, count - width) for start in range(0, count, width))
-        shuffled = sampler.shuffled()
-        triples = np.stack([column.flatten(1).cpu().numpy() for column in shuffled[:3]], -1)
-        for start, own, (heads, relations, tails, real) in zip(
-            starts, triples, zip(*shuffled, strict=True), strict=False
-        ):
-            window, masks = (
-                range(start, start + width),
-                real.new_zeros(2, len(own), width, dtype=self.dtype),
-            )
-            for side in (HEAD, TAIL):
-                masks[side][tuple(map(ids, known.answers(known.queries(own, side), window)))] = (
-                    MASKED
-                )
-            yield SharedNegatives(
-                heads, relations, tails, real, entities[start : window.stop].clone(), masks
-            )
+        return self.negatives.epoch(sampler.shuffled(), self.dtype)
 
     def row_ids(self, batch: SharedNegatives) -> dict[str, RowIds]:
         entities = {
@@ -131,7 +112,7 @@ class SoftmaxLoss(Loss):
                 positive = model.distance(head, relation, tail).flatten() ** self.power
                 penalty = self.n3 * model.penalty(head, relation, tail).flatten()
             negative = self._against(head if side == TAIL else tail, relation, negatives, side)
-            losses.append(self._cross_entropy(positive, negative + batch.masks[side]) + penalty)
+            losses.append(self._cross_entropy(positive, negative, batch.weights[side]) + penalty)
         return (losses[0] + losses[1]) * batch.real.flatten()
 
     def _against(self, anchor: Tensor, relation: Rows, negatives: Tensor, side: int) -> Tensor:
@@ -143,11 +124,12 @@ class SoftmaxLoss(Loss):
         head, tail = (anchor, negatives) if side == TAIL else (negatives, anchor)
         return self.model.distance(head, relation, tail).flatten(0, -2)
 
-    def _cross_entropy(self, positive: Tensor, negative: Tensor) -> Tensor:
-        """From (triples,) and (triples, negatives). logsumexp would take each exponential twice."""
+    def _cross_entropy(self, positive: Tensor, negative: Tensor, weights: Tensor) -> Tensor:
+        """From (triples,) and twice (triples, negatives). logsumexp would take each exponential twice."""
         top = self._logits(torch.minimum(positive, negative.amin(-1)).detach())
         own, others = self._logits(positive) - top, self._logits(negative) - top[:, None]
-        return (own.exp() + self.negative_weight * others.exp().sum(-1)).log() - own
+        total = own.exp() + (weights * others.exp()).sum(-1)
+        return total.clamp(min=1e-37).log() - own  # all but a known answer's term may underflow
 
     def _logits(self, powers: Tensor) -> Tensor:
         wanted = 2 if self.settings.squared and self.settings.scale != "product" else 1

@@ -1,0 +1,95 @@
+"""Negatives that a whole batch shares, each weighted by how many entities it stands for.
+
+They are a window of the shuffled entities. In an index under that order, a query's known answers
+among them are one short run, so no pair has to be looked up.
+"""
+
+from collections.abc import Iterator
+from itertools import cycle
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.types import SlotTypes
+from transkg.models.base.embedding import Embedding
+from transkg.training.batches import Batches
+from transkg.training.rng import Rng
+
+
+class SharedNegatives(NamedTuple):
+    """A batch. The first four are as in `Batches`."""
+
+    heads: Tensor
+    relations: Tensor
+    tails: Tensor
+    real: Tensor
+    negatives: Tensor  # (negatives,)
+    weights: Tensor  # (2 sides, triples, negatives): 0 where a negative is an answer in train
+
+
+class TypeWeights:
+    """TransET's soft type constraint, for negatives that are drawn uniformly: they are weighted so
+    that the members of a slot's type carry the share rho of the total, on average."""
+
+    def __init__(self, types: SlotTypes, rho: float) -> None:
+        self.slots, self.types_of = types.slots, types.members.T.tocsr()
+        sizes, entities = np.diff(types.members.indptr), types.members.shape[1]
+        shares = np.where((sizes > 1) & (sizes < entities), sizes / entities, rho)
+        with np.errstate(invalid="ignore"):  # where a type tells nothing apart, all weigh 1
+            self.member = np.nan_to_num(rho / shares, nan=1)
+            self.other = np.nan_to_num((1 - rho) / (1 - shares), nan=1)
+
+    def __call__(
+        self, relations: np.ndarray, negatives: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A table of (types, negatives) weights, and the (2 sides × triples,) rows of it to use."""
+        used, rows = np.unique(self.slots[relations].T, return_inverse=True)
+        is_member = self.types_of[negatives][:, used].toarray().T
+        return np.where(is_member, self.member[used, None], self.other[used, None]), rows.ravel()
+
+
+class SharedSampler:
+    """With no `weight` given, the loss is about that of a softmax over all entities: the negatives
+    stand for all, and a query's answers share the probability that is left to them. Without that
+    sharing, a query with many answers has them learnt by heart."""
+
+    def __init__(
+        self,
+        model: Embedding,
+        rng: Rng,
+        count: int,
+        weight: float | None,
+        by_type: TypeWeights | None,
+    ) -> None:
+        self.model, self.index, self.rng, self.by_type = model, model.index, rng, by_type
+        self.width, self.is_automatic = min(count, self.index.entities), weight is None
+        self.weight = weight or self.index.entities / self.width
+
+    def epoch(self, batches: Batches, dtype: torch.dtype) -> Iterator[SharedNegatives]:
+        count, width, ids = self.index.entities, self.width, self.model.ids
+        entities = self.rng.permutation(count).cpu().numpy()
+        known = self.index.with_answers_as(entities.argsort())
+        starts = cycle(min(start, count - width) for start in range(0, count, width))
+        by_batch = np.stack([column.flatten(1).cpu().numpy() for column in batches[:3]], -1)
+        for triples, heads, relations, tails, real in zip(by_batch, *batches, strict=True):
+            window = range(start := next(starts), start + width)
+            negatives = entities[start : window.stop]
+            weights = self._weights(triples[:, 1], negatives, dtype)
+            for side in (HEAD, TAIL):
+                queries = known.queries(triples, side)
+                if self.is_automatic:
+                    weights[side] /= ids(self.index.answer_counts(queries))[:, None].to(dtype)
+                rows, columns = known.answers(queries, window)
+                weights[side].view(-1).index_fill_(0, ids(rows * width + columns), 0)
+            yield SharedNegatives(heads, relations, tails, real, ids(negatives), weights)
+
+    def _weights(self, relations: np.ndarray, negatives: np.ndarray, dtype: torch.dtype) -> Tensor:
+        shape, device = (2, len(relations), len(negatives)), self.model.device
+        if self.by_type is None:
+            return torch.full(shape, self.weight, dtype=dtype, device=device)
+        table, rows = self.by_type(relations, negatives)
+        weights = torch.from_numpy(self.weight * table).to(device, dtype).contiguous()
+        return weights.index_select(0, self.model.ids(rows)).view(shape)
