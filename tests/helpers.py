@@ -31,9 +31,10 @@ VARIANTS = [{"model": name} for name in LEARNERS] + [
     {"model": "transet", "dim": 1},
     {"model": "transet", "reverse": True, "slot_types": "inferred"},
     {"model": "transrft", "norm": 2, "slack": 0.5},
+    {"model": "transrft", "norm": 1},
     {"model": "transr", "relation_dim": 3, "reverse": True},
     {"model": "tkrl", "encoder": "rhe"},
-    {"model": "rotate", "norm": 2},
+    {"model": "rotate", "norm": 1},
 ]
 
 
@@ -119,7 +120,7 @@ def scrambled(graph=None, **values):
     model, generator = untrained(graph, **values), torch.Generator().manual_seed(1)
     for name, table in model.learnt.items():
         noise = 0.3 * torch.randn(table.shape, generator=generator)
-        if "basis" in model.weights and name != "kernel":  # odd sizes keep one place empty
+        if "basis" in model.weights and name not in ("kernel", "angle"):  # odd sizes keep one place empty
             noise = noise * model.weights["basis"].any(dim=1)
         table += noise
     return model

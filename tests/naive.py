@@ -74,6 +74,7 @@ def distance(model, head, relation, tail, side):
             if settings.model == "transet_plus":
                 domain = domain + transet_vectors(model, "domain_residual")[2][r]
                 range_ = range_ + transet_vectors(model, "range_residual")[2][r]
+                domain = _rotated(domain, w["angle"][r])
             return norm(
                 correlate(entities[head], domain) + shifts[r] - correlate(entities[tail], range_), p
             )
@@ -116,6 +117,13 @@ def distance(model, head, relation, tail, side):
         case "rotate":
             return norm(as_complex(h) * np.exp(1j * w["angle"][r]) - as_complex(t), p)
     raise AssertionError(f"{settings.model} has no naive twin here")
+
+
+def _rotated(vector, angles):
+    """The two frequencies that have no phase share the first angle."""
+    factors = np.r_[np.cos(angles[0]), np.exp(1j * angles[1:]), np.sin(angles[0])]
+    spectrum = np.fft.rfft(vector)
+    return np.fft.irfft(spectrum * factors[: len(spectrum)], len(vector))
 
 
 def _type_matrix(model, w, r, slot):

@@ -90,7 +90,7 @@ def test_the_outline_of_each_file_has_the_settings_of_its_class(kind):
     for name in names(kind):
         outline, real = part_settings(kind, name), part_class(kind, name).Settings
         assert outline is not real or "Settings" not in vars(part_class(kind, name))
-        for part in ("defaults", "by_recipe", "by_scale", "learns"):
+        for part in ("defaults", "by_recipe", "by_scale", "recipes", "learns"):
             assert getattr(outline, part) == getattr(real, part)
         assert outline().model_dump() == real().model_dump()
 
@@ -141,7 +141,7 @@ def test_transet_exports_in_the_papers_basis_and_starts_from_the_identity_kernel
 
 
 def test_relations_that_share_a_type_share_its_vector():
-    model = untrained(model="transet")
+    model = untrained(model="transet", reverse=False)
     slots = dict(zip(model.graph.relations, model.weights["slots"].tolist(), strict=True))
     assert slots["worksFor"] == slots["employs"][::-1]
     assert slots["worksFor"][0] == slots["livesIn"][0] != slots["livesIn"][1]

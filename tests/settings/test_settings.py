@@ -42,6 +42,35 @@ def test_the_later_layer_wins_and_auto_restores_the_default():
     )
 
 
+@pytest.mark.parametrize(
+    ("given", "recipe"),
+    [
+        ("", "softmax"),
+        ("lr: 0.05, epochs: 7", "softmax"),
+        ("lr: 0.004", "margin"),
+        ("margin: 1", "margin"),
+        ("norm: 1", "margin"),
+        ("sampler: bernoulli", "margin"),
+        ("near: 0.5", "margin"),
+        ("negatives: 8", "adversarial"),
+        ("margin: 1, temperature: 2", "adversarial"),
+    ],
+)
+def test_the_automatic_recipe_is_one_that_reads_the_settings_given(given, recipe):
+    assert params(f"train: {{defaults: {{{given}}}}}").runs["geo", "transet"].recipe == recipe
+
+
+def test_the_runs_of_a_released_params_file_keep_the_recipe_that_they_were_tuned_for():
+    values = read_yaml(ROOT / "tests/fixtures/project_0.3.1/params.yaml")
+    tuned = [
+        ("fb15k", "transet_margin"),
+        *((name, "transrft") for name in ("fb15k", "wn18", "wn11")),
+    ]
+    for dataset, run in tuned:
+        runs = resolve(values | {"datasets": [dataset], "models": [run]}).runs
+        assert runs[dataset, run].recipe == "margin"
+
+
 def test_rho_reaches_only_the_runs_whose_sampler_uses_it():
     runs = params(f"""
         models: [{", ".join(MODELS)}, soft, plain, typed]
@@ -53,6 +82,8 @@ def test_rho_reaches_only_the_runs_whose_sampler_uses_it():
     """).runs
     assert [name for (_, name), run in runs.items() if "rho" in run.in_use()] == [
         "transet",
+        "transet_plus",
+        "soft",
         "typed",
     ]
 
@@ -98,9 +129,12 @@ def test_rho_reaches_only_the_runs_whose_sampler_uses_it():
         ("train: {datasets: {umls: {l1: {}}}}", "train.datasets.umls.l1: unknown model"),
         ("train: {defaults: {recipe: hinge}}", "recipe must be one of adversarial, margin"),
         ("train: {defaults: {features: [path]}}", "features must be a list of any of"),
-        ("train: {defaults: {recipe: softmax, sampler: typed}}", "softmax shares them"),
+        ("train: {defaults: {recipe: softmax, near: 0.5}}", "softmax shares them"),
         ("train: {defaults: {recipe: softmax, temperature: 0}}", "temperature must be above 0"),
-        ("train: {defaults: {negatives: 8}}", "the margin recipe has one per triple"),
+        (
+            "train: {defaults: {recipe: margin, negatives: 8}}",
+            "the margin recipe has one per triple",
+        ),
         ("{models: [complex], train: {defaults: {neighbourhood: scoring}}}", "complex has none"),
         ("sources: {mine: {ontology: [a.owl]}}", "sources.mine must have either `triples`"),
         ("sources: {mine: {file: a.nt}}", "sources.mine.file: unknown setting"),
@@ -149,8 +183,8 @@ def test_the_manual_lists_every_setting():
     assert [key for key in accepted_by(*MODELS).model_fields if f"`{key}`" not in manual] == []
 
 
-@pytest.mark.parametrize(("recipe", "temperature"), [("auto", 5), ("adversarial", 1)])
-def test_transet_plus_has_its_own_temperature_only_under_softmax(recipe, temperature):
+@pytest.mark.parametrize(("recipe", "temperature"), [("auto", 4), ("adversarial", 1)])
+def test_the_temperature_goes_by_the_recipe(recipe, temperature):
     runs = params(f"{{models: [transet_plus], train: {{defaults: {{recipe: {recipe}}}}}}}").runs
     assert runs["geo", "transet_plus"].temperature == temperature
 
@@ -171,9 +205,9 @@ def test_yaml_means_what_it_means_to_dvc(tmp_path):
         ("rho: 0.9", []),
         ("{rho: 0.9, models: [transe, transet]}", []),
         ("{rho: 0.9, models: [transe]}", ["no run reads rho."]),
-        ("{rho: 0.9, train: {defaults: {recipe: softmax}}}", ["no run reads rho."]),
+        ("{rho: 0.9, train: {defaults: {sampler: uniform}}}", ["no run reads rho."]),
         (
-            "train: {defaults: {n3: 0.1, slack: 1}}",
+            "train: {defaults: {recipe: margin, n3: 0.1, slack: 1}}",
             ["reads train.defaults.n3, train.defaults.slack."],
         ),
         ("train: {models: {transh: {lr: 0.5}}}", ["no run reads train.models.transh.lr."]),

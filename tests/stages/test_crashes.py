@@ -118,7 +118,7 @@ def test_a_checkpoint_serves_only_the_same_settings_data_and_code(project):
         ("params.yaml", lambda: project.set("rho", 0.5)),
         ("params.yaml", lambda: project.set("split.seed", 1)),
         (
-            file := "pipeline/transkg/training/losses/margin.py",
+            file := "pipeline/transkg/training/losses/softmax.py",
             lambda: project.append(file, "EDITED = True\n"),
         ),
     ]:

@@ -20,7 +20,14 @@ from transkg.sweep.space import read_space
 from transkg.sweep.trial import Trial, run_trial
 from transkg.training.fit import fit_uncalibrated
 
-BASE = {"model": "transet", "dim": 8, "epochs": 40, "check_every": 10, "device": "cpu"}
+BASE = {
+    "model": "transet",
+    "recipe": "margin",
+    "dim": 8,
+    "epochs": 40,
+    "check_every": 10,
+    "device": "cpu",
+}
 COMMAND = [sys.executable, "-c", "from transkg.cli import main; main()"]
 SWEEP = ["sweep", "space.yaml", "--dataset", "mine", "--model", "transet"]
 GRID = "lr: [0.0001, 0.001, 0.1, 1.0e+30]\nmargin: [0.2, 0.5, 1]\nrho: [0.1, 0.3, 0.5, 0.9]"
@@ -199,7 +206,7 @@ def test_the_papers_grids_ship(name, size):
         ("model: [transe, transh]", "cannot be searched"),
         ("stop_on: [mrr, accuracy]", "stop_on: cannot be searched"),
         ("check_facts: {low: 10, high: 99}", "check_facts: cannot be searched"),
-        ("negatives: [2, 3]", "the margin recipe has one per triple"),
+        ("negatives: [2, 3]\nrecipe: margin", "the margin recipe has one per triple"),
         ("lr: {low: 0.1, high: 1}", "needs --trials"),
         ("lr: [1", "line 1"),
     ],

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -5,6 +7,7 @@ import torch
 from helpers import (
     graph_of,
     towns,
+    trained,
     untrained,
 )
 from transkg.graph.graph import HEAD, TAIL
@@ -15,6 +18,7 @@ from transkg.sources.schema import SUBCLASS
 from transkg.training.batches import BatchSampler
 from transkg.training.negatives import NegativeSampler
 from transkg.training.rng import Rng
+from transkg.training.shared_negatives import TypeWeights
 from transkg.training.step import TrainStep
 
 DRAWS = 200_000
@@ -116,11 +120,35 @@ def test_members_are_instances_of_subclasses_and_fillers_in_train_only():
 
 def test_an_untyped_slot_can_take_the_smallest_class_that_covers_it_or_one_of_its_own():
     slots = dict(
-        zip(towns().relations, slot_types(towns(), infer=True).slots.tolist(), strict=True)
+        zip(towns().relations, slot_types(towns(), "inferred").slots.tolist(), strict=True)
     )
     person = slots["livesIn"][HEAD]
     assert slots["knows"] == [person, person]
     assert sum(slots["speaks"][TAIL] in pair for pair in slots.values()) == 1
+
+
+def test_only_on_a_graph_without_types_are_a_slots_fillers_its_type():
+    graph = graph_of(train=["a r x", "b r x", "b r y", "x s c"])
+    types = slot_types(graph, "auto")
+    assert [graph.entities[e] for e in types.members[[types.slots[0, TAIL]]].indices] == ["x", "y"]
+    np.testing.assert_array_equal(*(slot_types(towns(), x).slots for x in ("auto", "declared")))
+
+
+@pytest.mark.parametrize("recipe", ["margin", "adversarial", "softmax"])
+@pytest.mark.parametrize("name", ["transet", "transet_plus"])
+def test_rho_acts_under_every_recipe_on_a_graph_without_types(name, recipe):
+    graph = replace(towns(), slots=0 * towns().slots)
+    values = {"model": name, "recipe": recipe, "epochs": 1, "evidence": False}
+    low, high = (trained(graph, **values, rho=rho)[0].model.weights for rho in (0.3, 0.5))
+    assert not torch.equal(low["entity"], high["entity"])
+
+
+@pytest.mark.parametrize("rho", [0, 0.3, 1])
+def test_under_softmax_the_members_carry_the_share_rho_of_the_weight(rho):
+    relation, everyone = towns().relations.index("livesIn"), np.arange(len(towns().entities))
+    table, rows = TypeWeights(slot_types(towns()), rho)(np.array([relation]), everyone)
+    assert table[rows[TAIL]][named("town")].sum() == pytest.approx(rho * len(everyone))
+    assert table[rows[TAIL]].sum() == pytest.approx(len(everyone))
 
 
 @pytest.mark.parametrize("grouped", [False, True])

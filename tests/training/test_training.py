@@ -25,6 +25,7 @@ from helpers import (
 from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
 from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.types import slot_types
 from transkg.scoring.scorer import Scorer
 from transkg.settings.parts import names
 from transkg.training.step import TrainStep
@@ -58,6 +59,21 @@ def f(model, h, r, t, side):
     return distance
 
 
+def slow_weights(model, triple, side, known):
+    """Under softmax, for each entity that does not answer the query in train."""
+    settings, (h, r, t), count = model.settings, triple, len(model.graph.entities)
+    others = [e for e in range(count) if ((e, r, t) if side == HEAD else (h, r, e)) not in known]
+    weight = settings.negative_weight or count / min(count, settings.negatives) / (
+        count - len(others)
+    )
+    types = slot_types(model.graph, settings.slot_types)
+    members = set(types.members[[types.slots[r, side]]].indices.tolist())
+    if settings.sampler == "uniform" or not 1 < len(members) < count:
+        return dict.fromkeys(others, weight)
+    inside, outside = settings.rho / len(members), (1 - settings.rho) / (count - len(members))
+    return {e: weight * count * (inside if e in members else outside) for e in others}
+
+
 def slow_loss(model, batch):
     settings, known, total = model.settings, set(map(tuple, model.graph.train.tolist())), 0
     triples = torch.stack(batch[:3], -1).view(-1, 3).tolist()
@@ -75,7 +91,8 @@ def slow_loss(model, batch):
                 elif getattr(model.kernel(), "power", 1) == 2:  # the root is smoothed at 0
                     distances = (distances**2 + 1e-5).sqrt()
                 logits = -settings.temperature * distances
-                counts = torch.tensor([1, *[settings.negative_weight] * (len(logits) - 1)])
+                weights = slow_weights(model, (h, r, t), side, known)
+                counts = torch.tensor([1, *(weights[e] for e in batch[4].tolist() if e in weights)])
                 total += -(logits + counts.log()).log_softmax(0)[0]
                 total += settings.n3 * naive.n3(model, *rows_of(model, h, r, t, side))
             continue
@@ -127,9 +144,10 @@ def test_a_step_equals_the_slow_one(values, recipe):
     "values",
     [
         {"model": "transrft", "neighbourhood": "loss"},
-        {"model": "transe", "optimiser": "adagrad"},
+        {"model": "transe", "recipe": "margin", "optimiser": "adagrad"},
         {"model": "transe", "recipe": "softmax", "negatives": 5, "squared": True},
-        {"model": "transet", "compile": "always"},
+        {"model": "transet", "negatives": 40, "negative_weight": 3},
+        {"model": "transet", "recipe": "margin", "compile": "always"},
         {"model": "transr", "compile": "always"},
         {"model": "complex", "negatives": 5, "compile": "always", "precision": "float32"},
     ],
@@ -159,7 +177,7 @@ def test_without_a_compiler_the_same_code_runs_eagerly(capsys):
     with torch._inductor.config.patch(
         {"cpp.cxx": ("no-such-compiler",), "force_disable_caches": True}
     ):
-        assert_step_is_right({"model": "transe", "dim": 7, "compile": "always"})
+        assert_step_is_right({"model": "transe", "recipe": "margin", "dim": 7, "compile": "always"})
     assert "without compiling" in capsys.readouterr().err
 
 
@@ -219,7 +237,7 @@ def test_where_every_negative_is_known_nothing_is_learnt(recipe):
 
 @pytest.mark.parametrize(
     "values",
-    [{}, {"recipe": "softmax"}, {"model": "transrft", "near": 0.5, "near_every": 2}],
+    [{}, {"recipe": "margin"}, {"model": "transrft", "near": 0.5, "near_every": 2}],
     ids=describe,
 )
 def test_the_seed_decides_every_byte(values):
@@ -251,6 +269,31 @@ def test_early_stopping_slows_down_then_keeps_the_best_epoch(stop_on):
     assert Validator(model.graph, model.model.settings).figures([model]) == [best.valid]
     if stop_on == "accuracy":
         assert evaluate(model, [10]).metrics["valid"]["accuracy"] == round(best.valid, 4)
+
+
+def test_a_run_ends_with_the_running_average_of_its_epochs():
+    def vectors(**values):
+        return trained(patience=0, **values)[0].model.weights["entity"]
+
+    expected = vectors(epochs=1, averaging=0)
+    for epoch, share in ((2, 4 / 5), (3, 0.7), (4, 0.7)):
+        expected = expected.lerp(vectors(epochs=epoch, averaging=0), share)
+    torch.testing.assert_close(vectors(epochs=4, averaging=0.3), expected)
+
+
+def test_a_collapse_stops_the_run_and_names_the_penalty():
+    with pytest.raises(InputError, match=r"complex collapsed.*lower `n3` \(50"):
+        trained(model="complex", n3=50, epochs=60, patience=0)
+
+
+@pytest.mark.parametrize("name", ["complex", "rotate", "transet_plus"])
+def test_a_symmetric_relation_does_not_rank_the_querys_own_entity_first(name):
+    pairs = [(n, n + 100) for n in range(100)]
+    rows = [f"{a} spouse {b}" for a, b in pairs] + [f"{b} spouse {a}" for a, b in pairs[20:]]
+    graph = graph_of(train=rows, valid=[], test=[f"{b} spouse {a}" for a, b in pairs[:20]])
+    scorer, _ = trained(graph, model=name, dim=32, epochs=100, evidence=False)
+    test = graph.splits["test"]
+    assert np.mean(scorer.scores(test, TAIL) > scorer.scores(test[:, [0, 1, 0]], TAIL)) > 0.8
 
 
 def test_patience_0_runs_every_epoch():

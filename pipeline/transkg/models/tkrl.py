@@ -26,6 +26,7 @@ from transkg.settings.run import SlotSource
 class TKRL(Translation):
     class Settings(Translation.Settings):
         defaults = {"sampler": "typed_by_size"}
+        by_recipe = {"softmax": {"sampler": "typed", "reverse": True}}
         slot_types: SlotSource = "declared"
         encoder: Literal["whe", "rhe"] = "whe"
         levels: PositiveCount = 3

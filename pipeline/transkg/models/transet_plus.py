@@ -34,7 +34,9 @@ class TransETPlus(TransET):
         tables, rate = super().parameters(), self.settings.kernel_rate
         (size,) = tables["kernel"].row_shape
         tables["kernel"] = replace(tables["kernel"], adagrad_scale=rate)
-        tables |= dict.fromkeys(RESIDUALS.values(), Parameter(size, constant(0.0), adagrad_scale=rate))
+        tables |= dict.fromkeys(
+            RESIDUALS.values(), Parameter(size, constant(0.0), adagrad_scale=rate)
+        )
         return tables | ({"angle": angles(size // 2)} if self.settings.rotation else {})
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:

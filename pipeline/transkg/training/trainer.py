@@ -33,9 +33,13 @@ class Trainer:
     def __init__(self, scorer: Scorer, validator: Validator | None) -> None:
         self.model, self.settings = scorer.model, scorer.model.settings
         self.step, self.validator = TrainStep(scorer), validator
-        self.averages = {k: v.clone() for k, v in self.model.learnt.items() if self.settings.averaging}
+        self.averages = {
+            k: v.clone() for k, v in self.model.learnt.items() if self.settings.averaging
+        }
         # What valid and the callback see, and what the run ends with.
-        self.scorer = replace(scorer, model=self.model.but(weights=self.model.weights | self.averages))
+        self.scorer = replace(
+            scorer, model=self.model.but(weights=self.model.weights | self.averages)
+        )
         self.first_spread = _spread(self.model.weights["entity"])
         self.history: list[Epoch] = []
         self.lr, self.best, self.checks_without_gain = self.settings.lr, -math.inf, 0

@@ -26,8 +26,8 @@ from transkg.training.loss import Loss
 from transkg.training.rng import Rng
 from transkg.training.shared_negatives import SharedNegatives, SharedSampler, TypeWeights
 
-# Fewer negatives were surely meant for each triple, and a lower rate for SGD.
-FEWEST_NEGATIVES, LOWEST_LR = 32, 0.03
+FEWEST_NEGATIVES = 32  # for `recipe: auto`; fewer were surely meant for each triple
+LOWEST_LR = 0.03  # likewise; a lower one was surely meant for SGD
 
 
 class SoftmaxLoss(Loss):
