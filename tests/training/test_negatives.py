@@ -144,11 +144,10 @@ def test_rho_acts_under_every_recipe_on_a_graph_without_types(name, recipe):
 
 
 @pytest.mark.parametrize("rho", [0, 0.3, 1])
-def test_under_softmax_the_members_carry_the_share_rho_of_the_weight(rho):
+def test_under_softmax_rho_weighs_the_members_against_the_others(rho):
     relation, everyone = towns().relations.index("livesIn"), np.arange(len(towns().entities))
     table, rows = TypeWeights(slot_types(towns()), rho)(np.array([relation]), everyone)
-    assert table[rows[TAIL]][named("town")].sum() == pytest.approx(rho * len(everyone))
-    assert table[rows[TAIL]].sum() == pytest.approx(len(everyone))
+    np.testing.assert_allclose(table[rows[TAIL]], 2 * np.where(named("town"), rho, 1 - rho))
 
 
 @pytest.mark.parametrize("grouped", [False, True])

@@ -70,8 +70,7 @@ def slow_weights(model, triple, side, known):
     members = set(types.members[[types.slots[r, side]]].indices.tolist())
     if settings.sampler == "uniform" or not 1 < len(members) < count:
         return dict.fromkeys(others, weight)
-    inside, outside = settings.rho / len(members), (1 - settings.rho) / (count - len(members))
-    return {e: weight * count * (inside if e in members else outside) for e in others}
+    return {e: 2 * weight * (settings.rho if e in members else 1 - settings.rho) for e in others}
 
 
 def slow_loss(model, batch):

@@ -31,16 +31,17 @@ class SharedNegatives(NamedTuple):
 
 
 class TypeWeights:
-    """TransET's soft type constraint, for negatives that are drawn uniformly: they are weighted so
-    that the members of a slot's type carry the share rho of the total, on average."""
+    """TransET's soft type constraint, for negatives that are drawn uniformly: a member of the slot's
+    type weighs 2 rho, and any other entity 2 (1 − rho).
+
+    To give a small type the share rho of all the weight would teach the model to rank it low.
+    """
 
     def __init__(self, types: SlotTypes, rho: float) -> None:
         self.slots, self.types_of = types.slots, types.members.T.tocsr()
         sizes, entities = np.diff(types.members.indptr), types.members.shape[1]
-        shares = np.where((sizes > 1) & (sizes < entities), sizes / entities, rho)
-        with np.errstate(invalid="ignore"):  # where a type tells nothing apart, all weigh 1
-            self.member = np.nan_to_num(rho / shares, nan=1)
-            self.other = np.nan_to_num((1 - rho) / (1 - shares), nan=1)
+        tells_apart = (sizes > 1) & (sizes < entities)
+        self.member, self.other = (np.where(tells_apart, 2 * each, 1) for each in (rho, 1 - rho))
 
     def __call__(
         self, relations: np.ndarray, negatives: np.ndarray
