@@ -46,18 +46,21 @@ train:  # the later layer wins; `auto` is the model's own default
       transet_margin: {model: transet, recipe: margin, lr: 0.004, margin: 0.35, type_rate: 0.1, epochs: 1000,
                        patience: 0}
       transrft: {lr: 0.003, shared_rows: sum, epochs: 400, check_every: 50}
-      transet_plus: {temperature: 8, n3: 0.003, negatives: 512, epochs: 21}
+      transet_plus: {temperature: 8, n3: 0.01, rotation: false, kernel_rate: 0.15, epochs: 15}
       complex_n3: {model: complex, evidence: true, n3: 0.005, negatives: 512, negative_weight: 20, epochs: 21}
     fb15k237:
       complex: {n3: 0.05}
       distmult: {dim: 200, n3: 0.05}
-      transet_plus: {dim: 200, n3: 0.05, path_length: 3}
+      transet_plus: {dim: 200, n3: 0.05, rotation: false, kernel_rate: 0.15, path_length: 3}
       complex_n3: {model: complex, evidence: true, n3: 0.05, path_length: 3}
     wn18rr:
       complex: {lr: 0.3, n3: 0.1}
       distmult: {dim: 200, lr: 0.3, n3: 0.1}
-      transet_plus: {dim: 200, n3: 0.05, kernel_rate: 0.07}
+      rotate: {lr: 0.1, n3: 0.05, min_gain: 0.0005}
+      transet_plus: {dim: 200, n3: 0.05}
       complex_n3: {model: complex, evidence: true, lr: 0.3, n3: 0.1}
+    codex_m:
+      transet_plus: {dim: 200, rotation: false}
     wn18:
       transrft: {lr: 0.01, margin: 4, epochs: 600, check_every: 100}
     wn11:
@@ -67,7 +70,8 @@ train:  # the later layer wins; `auto` is the model's own default
                  margin: 12, temperature: 0.1, epochs: 40, check_every: 2}
     db100k:         # for a `sources` entry of that name
       transet: {recipe: softmax, temperature: 5, n3: 0.04, negatives: 1536, epochs: 15}
-      transet_plus: {temperature: 6, n3: 0.04, negatives: 1024, negative_weight: 75, epochs: 24, check_every: 6}
+      transet_plus: {temperature: 5, rotation: false, kernel_rate: 0.15, negatives: 1024, epochs: 18,
+                     check_every: 6}
       complex_n3: {model: complex, evidence: true, n3: 0.06, negatives: 1024, negative_weight: 20, epochs: 24,
                    check_every: 6}
 

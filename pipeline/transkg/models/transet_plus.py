@@ -26,7 +26,7 @@ class TransETPlus(TransET):
         defaults = {"sampler": "typed", "reverse": True, "evidence": True, "rotation": True}
         rotation: Switch = False  # which is what a folder means if it does not say
         # c acts on every triple of its slots, and at Adagrad's full rate it overfits.
-        kernel_rate: Annotated[NonNegative, OnlyIf(lambda run: run.optimiser == "adagrad")] = 0.15
+        kernel_rate: Annotated[NonNegative, OnlyIf(lambda run: run.optimiser == "adagrad")] = 0.05
 
     settings: Settings
 
