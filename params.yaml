@@ -57,7 +57,7 @@ train:  # the later layer wins; `auto` is the model's own default
       complex: {lr: 0.3, n3: 0.1}
       distmult: {dim: 200, lr: 0.3, n3: 0.1}
       rotate: {lr: 0.1, n3: 0.05, min_gain: 0.0005}
-      transet_plus: {dim: 200, n3: 0.05}
+      transet_plus: {dim: 200, n3: 0.05, hidden: 0.1}
       complex_n3: {model: complex, evidence: true, lr: 0.3, n3: 0.1}
     codex_m:
       transet_plus: {dim: 200, rotation: false}
@@ -71,9 +71,9 @@ train:  # the later layer wins; `auto` is the model's own default
     db100k:         # for a `sources` entry of that name
       transet: {recipe: softmax, temperature: 5, n3: 0.04, negatives: 1536, epochs: 15}
       transet_plus: {temperature: 5, rotation: false, kernel_rate: 0.15, negatives: 1024, epochs: 18,
-                     check_every: 6}
+                     check_every: 6, text: false}  # the names reveal the split
       complex_n3: {model: complex, evidence: true, n3: 0.06, negatives: 1024, negative_weight: 20, epochs: 24,
-                   check_every: 6}
+                   check_every: 6, text: false}
 
 evaluate:
   hits_at: [1, 3, 10]

@@ -66,6 +66,7 @@ def main():
             entities = generate(folder := Path(scratch), triples)
             for optimiser in ("sgd", "adagrad"):
                 values = {
+                    "recipe": "margin",
                     "optimiser": optimiser,
                     "epochs": 2,
                     "compile": "always",

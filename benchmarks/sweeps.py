@@ -23,6 +23,7 @@ def ours(folder):
         "epochs": EPOCHS,
         "batch_size": BATCH,
         "patience": 0,
+        "recipe": "margin",
         "check_every": EPOCHS,
         "check_facts": 10**6,
     }

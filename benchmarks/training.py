@@ -22,7 +22,7 @@ RUNS = {name: {"model": name} for name in MODELS if name not in ("popularity", "
     "transe_l1": {"model": "transe", "norm": 1},
     "transet_typed": {"model": "transet", "sampler": "typed"},
     "transe_adversarial": OTHER_RECIPE | {"model": "transe", "recipe": "adversarial"},
-    "distmult_softmax": OTHER_RECIPE | {"model": "distmult", "recipe": "softmax"},
+    "distmult_softmax": OTHER_RECIPE | {"model": "distmult", "recipe": "softmax", "negatives": 256},
     "transet_plus": OTHER_RECIPE | {"model": "transet_plus", "recipe": "softmax", "reverse": True},
 }
 IN_BOTH = {"transe", "transe_l1", "transh", "transr", "transd", "distmult", "complex"}

@@ -9,7 +9,9 @@ import torch
 from transkg.graph.split import split
 from transkg.graph.vocabulary import Text, Vocabulary
 from transkg.scoring.heads import LinearHead, ProductHead
+from transkg.scoring.reranker import Reranker
 from transkg.scoring.scorer import Scorer
+from transkg.scoring.shortlist import OWN_COLUMNS
 from transkg.settings.data import SourceSettings, SplitSettings
 from transkg.settings.parts import model_class
 from transkg.settings.resolve import MODELS, run_settings
@@ -17,6 +19,7 @@ from transkg.sources.builder import GraphBuilder
 from transkg.sources.own import read_own
 from transkg.sources.schema import SUBCLASS
 from transkg.training.fit import fit_uncalibrated, mined_features
+from transkg.training.fit_reranker import first_weights
 
 LEARNERS = [name for name in MODELS if name != "popularity"]
 
@@ -120,7 +123,10 @@ def scrambled(graph=None, **values):
     model, generator = untrained(graph, **values), torch.Generator().manual_seed(1)
     for name, table in model.learnt.items():
         noise = 0.3 * torch.randn(table.shape, generator=generator)
-        if "basis" in model.weights and name not in ("kernel", "angle"):  # odd sizes keep one place empty
+        if "basis" in model.weights and name not in (
+            "kernel",
+            "angle",
+        ):  # odd sizes keep one place empty
             noise = noise * model.weights["basis"].any(dim=1)
         table += noise
     return model
@@ -129,9 +135,24 @@ def scrambled(graph=None, **values):
 def with_evidence(model):
     """Real rules, and random weights."""
     features = _features(model, evidence=True, path_length=3)
-    shape = 2 * len(model.graph.relations), 1 + sum(len(each.columns) for each in features)
+    shape = 2 * len(model.graph.relations), 1 + sum(x.first_stage_columns for x in features)
     weights = np.random.default_rng(0).uniform(0.1, 2, shape).astype(np.float32)
     return Scorer(model, features, LinearHead(weights))
+
+
+def with_random_reranker(scorer, shortlist=10):
+    """It corrects by about as much as the first stage's scores differ."""
+    settings = scorer.model.settings.model_copy(update={"shortlist": shortlist})
+    columns = len(OWN_COLUMNS) + sum(len(each.columns) for each in scorer.features)
+    relations, generator = 2 * len(scorer.graph.relations), torch.Generator().manual_seed(0)
+    weights = {
+        name: 0.3 * torch.randn(table.shape, generator=generator)
+        for name, table in first_weights(2 * columns, relations, generator).items()
+    }
+    fixed = {"used": torch.arange(columns), "rows": torch.arange(relations)}
+    fixed |= {"mean": torch.zeros(2 * columns), "deviation": torch.full((2 * columns,), 10.0)}
+    moved = scorer.with_model(scorer.model.but(settings=settings))
+    return replace(moved, reranker=Reranker(fixed | weights))
 
 
 def with_neighbourhood(model, strength=0.7):
@@ -139,7 +160,8 @@ def with_neighbourhood(model, strength=0.7):
 
 
 def _features(model, **values):
-    return mined_features(untrained(model.graph, model="transe", **values))
+    others = untrained(model.graph, model="transe", **values)
+    return tuple(each.on(model) for each in mined_features(others))
 
 
 def read(**source):

@@ -57,6 +57,7 @@ def test_every_figure_is_near_chance(noise, evidence):
         assert accuracy == pytest.approx(0.5, abs=0.05)
     assert all(near(value, "mrr") for value in valid.values())
     assert max(metrics.pop("calibration").values()) < 0.03
+    assert metrics.pop("shortlist", {"recall": 0})["recall"] < 1.5 * 128 / len(ranks)
     assert list(metrics) == ["test_facts"]  # so a new figure must be checked here too
 
 

@@ -24,7 +24,7 @@ from transkg.models.lfm import into_l1_ball
 from transkg.scoring.scorer import Scorer
 from transkg.settings.parts import names, part_class, part_settings
 from transkg.settings.resolve import run_settings
-from transkg.store.format1 import read_run, write_run
+from transkg.store.folder import read_run, write_run
 from transkg.training.fit import fit
 
 variants = pytest.mark.parametrize("values", VARIANTS, ids=describe)

@@ -14,6 +14,7 @@ from helpers import (
     untrained,
     with_evidence,
     with_neighbourhood,
+    with_random_reranker,
 )
 from naive import brute_force_ranks, edges_of, path_ends
 from transkg.errors import InputError
@@ -37,6 +38,9 @@ def fitted(graph=None, **values):
 @pytest.mark.parametrize("side", [HEAD, TAIL])
 def test_the_score_is_the_weighted_sum_of_the_features(side):
     graph, scorer = towns(), with_evidence(scrambled(model="transet_plus"))
+    scorer = replace(
+        scorer, features=scorer.features[:3], head=LinearHead(scorer.head.weights[:, :11])
+    )
     edges, count = edges_of(graph), len(graph.relations)
     triples = np.r_[graph.splits["test"][::5], graph.splits["test_false"][::9]]
     triples[0, 2] = triples[0, 0]
@@ -73,15 +77,17 @@ def test_evidence_helps_any_model(name):
     assert metrics["filtered"]["mrr"] > metrics["without_evidence"]["mrr"] + 0.05
 
 
-def test_a_link_never_counts_against_a_candidate_even_where_the_split_rewards_that():
+def test_in_the_first_stage_a_path_never_counts_against_a_candidate():
     whole = replace(towns(), splits={"all": towns().known})
     scorer = fitted(split(whole, SplitSettings(group_pairs=True)))
-    columns = ["model", *(column for feature in scorer.features for column in feature.columns)]
+    columns = [
+        "model",
+        *(x for each in scorer.features for x in each.columns[: each.first_stage_columns]),
+    ]
     assert (scorer.head.weights[:, columns.index("best rule of one step") :] >= 0).all()
-    assert (scorer.head.weights[:, columns.index("itself")] < 0).all()
 
 
-def test_neither_test_nor_the_last_quarter_of_valid_informs_the_head():
+def test_neither_test_nor_the_last_quarter_of_valid_informs_the_head_or_the_reranker():
     first, graph = fitted(patience=0), towns()
     used, measured = (
         set(map(tuple, f(graph).tolist())) for f in (first_three_quarters, last_quarter)
@@ -92,6 +98,7 @@ def test_neither_test_nor_the_last_quarter_of_valid_informs_the_head():
     for changed in ({"test": graph.splits["test_false"]}, {"valid": other_valid}):
         second = fitted(replace(graph, splits=graph.splits | changed), patience=0)
         np.testing.assert_array_equal(first.head.weights, second.head.weights)
+        torch.testing.assert_close(first.reranker.tables, second.reranker.tables, rtol=0, atol=0)
         torch.testing.assert_close(first.model.weights, second.model.weights, rtol=0, atol=0)
 
 
@@ -152,11 +159,9 @@ class CountsOwnAnswers(Feature):
 
 
 def test_a_feature_with_only_values_is_ranked_exactly_and_a_slip_in_it_is_named():
-    model = scrambled(model="transe")
-    feature = CountsOwnAnswers(model.settings, {})
-    scorer = Scorer(
-        model, (feature,), LinearHead(np.ones((2 * len(towns().relations), 2), np.float32))
-    )
+    scorer = with_evidence(scrambled(model="transe"))
+    feature = CountsOwnAnswers(scorer.model, {})
+    scorer = with_random_reranker(replace(scorer, features=(*scorer.features, feature)))
     test = towns().splits["test"][::5]
     np.testing.assert_array_equal(rank(scorer, test, scorer.known), brute_force_ranks(scorer, test))
     feature.check(scorer.index, test)

@@ -11,6 +11,7 @@ from helpers import (
     labelled,
     scrambled,
     with_evidence,
+    with_random_reranker,
 )
 from naive import brute_force_ranks
 from transkg.api.trained import TrainedModel
@@ -56,6 +57,8 @@ def test_ranks_equal_brute_force(splits, values, ties, evidence, data):
         with_evidence(model) if evidence else Scorer(model),
         model.graph.splits["test"][:8],
     )
+    if evidence and (size := data.draw(st.sampled_from([0, 1, 5, 200]))):
+        scorer = with_random_reranker(scorer, size)
     tile = data.draw(st.tuples(st.integers(1, 9), st.integers(2, 200)))
     (ranks,) = rank_each([scorer], asked, scorer.known, tile)
     # Equal rows need not round alike in batches of two sizes, so a tie may fall either way.
@@ -66,7 +69,7 @@ def test_ranks_equal_brute_force(splits, values, ties, evidence, data):
 @given(ready(12), st.data())
 def test_a_walk_towards_goals_finds_all_that_a_full_one_finds_there(splits, data):
     scorer = with_evidence(scrambled(built(**splits), model="transe"))
-    index, trie = scorer.index, scorer.features[-1].trie
+    index, trie = scorer.index, scorer.features[2].trie
     queries, numbers = index.distinct(index.queries(scorer.graph.known, TAIL))
     goals = np.unique(numbers * index.entities + data.draw(st.integers(0, index.entities - 1)))
     full, directed = (
@@ -103,7 +106,7 @@ def test_saving_and_loading_change_nothing(tmp_path_factory, splits, values, lab
     named = {f"e{n}": label for n, label in enumerate(labels)}
     graph = built(**{k: [(named[h], r, named[t]) for h, r, t in v] for k, v in splits.items()})
     model, folder = scrambled(graph, **values, evidence=True), tmp_path_factory.mktemp("model")
-    scorer = with_calibrator(with_evidence(model))
+    scorer = with_calibrator(with_random_reranker(with_evidence(model), model.settings.shortlist))
     TrainedModel(Run(scorer, model.settings.in_use(), [], {})).save(folder)
     loaded = transkg.load(folder).scorer
     assert all(labelled(loaded.graph, name) == labelled(graph, name) for name in SPLITS)

@@ -26,7 +26,8 @@ TRIPLES = town_triples()
 
 @cache
 def model(name="transet_plus"):
-    return transkg.fit(TRIPLES, name, dim=8, epochs=6)
+    recipe = "margin" if name == "transrft" else "auto"
+    return transkg.fit(TRIPLES, name, dim=8, epochs=6, recipe=recipe)
 
 
 @pytest.mark.parametrize("name", ["transet_plus", "transr", "transrft", "krear", "popularity"])
@@ -93,7 +94,7 @@ def test_files_that_change_under_a_loaded_model_change_no_score(tmp_path):
 
 
 def test_loading_and_asking_import_no_training_code_and_leave_the_process_alone(tmp_path):
-    transkg.fit(TRIPLES, "transrft", dim=8, epochs=1, compile="never").save(tmp_path)
+    transkg.fit(TRIPLES, "transrft", dim=8, epochs=1, compile="never", evidence=True).save(tmp_path)
     program = f"""
 import ctypes, sys, transkg, torch
 ctypes.CDLL = None  # through which the allocator would be tuned
@@ -107,7 +108,7 @@ assert not [name for name in sys.modules if name.startswith(("transkg.training",
 def test_compile_always_is_for_training_only(tmp_path):
     run = model("transrft").run
     type(model())(replace(run, settings=run.settings | {"compile": "always"})).save(tmp_path)
-    assert not transkg.load(tmp_path).scorer.single_scan.compiled
+    assert not transkg.load(tmp_path).scorer.kept_scan.compiled
 
 
 @pytest.mark.parametrize("name", ["transet_plus", "transrft", "rotate", "tkrl", "complex"])
@@ -142,7 +143,7 @@ def test_the_weighted_negatives_stand_for_all_entities():
     scorer = transkg.fit(town_triples(towns=40), "transe", dim=8, epochs=5).scorer
     ratios, sharpness = [], 3
     for triple in scorer.graph.train[::100]:
-        batch, candidates, log_weights = next(
+        batch, candidates, _, log_weights = next(
             samples(scorer, triple[None], scorer.index, sharpness)
         )
         everyone = batch.completed(np.arange(scorer.index.entities)[None])

@@ -11,8 +11,9 @@ from transkg.graph.labels import from_iri
 from transkg.graph.vocabulary import Vocabulary
 from transkg.progress import notice
 from transkg.settings.data import TableSettings
+from transkg.sources.builder import GraphBuilder
 from transkg.sources.listed import read_listed
-from transkg.sources.reader import Input
+from transkg.sources.reader import Input, Reader
 from transkg.sources.tables.grid import Column, Grid
 from transkg.sources.tables.triples import TripleTable
 
@@ -34,6 +35,8 @@ class Lookup:
 
     def grown(self, given: Input, nodes: Input, exact: bool, settings: TableSettings) -> Graph:
         """The graph with the rows that it lacks at the end of train, and their new entities last."""
+        if given is None:
+            return self._with_nodes(nodes, settings)
         listed, reader = read_listed(given, settings, self.relations)
         table = self._with_types_if_needed(listed)
         reader.qualifies = table is not listed  # and then drug:5 is no near miss of gene:5
@@ -51,6 +54,13 @@ class Lookup:
             if count:
                 notice(f"{grid.name}: skipped {count:,} triples that are {what}.")
         return graph
+
+    def _with_nodes(self, nodes: Input, settings: TableSettings) -> Graph:
+        if nodes is None:
+            raise InputError("give the new entities' triples, their nodes, or both")
+        Reader(builder := GraphBuilder(lone_nodes=True), settings).nodes(nodes)
+        builder.add_triples("all", [], [], [])
+        return self._joined(builder.build())
 
     def _with_types_if_needed(self, table: TripleTable) -> TripleTable:
         """Where ids were numbered within each type, the model's labels are type:id."""

@@ -19,7 +19,7 @@ from transkg.settings.data import TableSettings
 from transkg.settings.parts import ModelSource
 from transkg.settings.run import RunSettings
 from transkg.sources.reader import Input
-from transkg.store.format1 import check_replaceable, read_run, write_run
+from transkg.store.folder import check_replaceable, read_run, write_run
 from transkg.store.run import Run
 from transkg.tasks.answers import assess
 from transkg.tasks.audit import audit
@@ -141,12 +141,13 @@ class TrainedModel:
         return pd.DataFrame(columns, dtype=object).assign(similarity=cosines)
 
     def extend(
-        self, frame: Input, *, nodes: Input = None, exact: bool = False, **reading: Any
+        self, frame: Input = None, *, nodes: Input = None, exact: bool = False, **reading: Any
     ) -> "TrainedModel":
         """A model that also knows these triples, and has vectors for their new entities.
 
-        `nodes` has the new entities' names, descriptions and types. With `exact`, every cell is an
-        id, so one that differs from a known name only in case or prefix becomes a new entity.
+        `nodes` has the new entities' names, descriptions and types; one that it describes needs
+        no triple. With `exact`, every cell is an id, so one that differs from a known name only in
+        case or prefix becomes a new entity.
         """
         from transkg.training.fold_in import folded_in  # loading a model imports no training code
 

@@ -100,8 +100,10 @@ def similar(
 
 def extend(
     folder: Folder,
-    file: Triples,
     out: Annotated[Path, Option(help="A new folder for the result")],
+    file: Annotated[
+        Path | None, Argument(help="The new entities' triples, if they have any")
+    ] = None,
     nodes: Annotated[
         Path | None, Option(help="New entities' names, descriptions and types")
     ] = None,
@@ -113,7 +115,7 @@ def extend(
     encoding: Encoding = None,
     model: OwnModel = None,
 ) -> None:
-    """Add new entities from their triples, without retraining the rest."""
+    """Add new entities from their triples or descriptions, without retraining the rest."""
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} already exists; name a new folder")
     old = _load(folder, model)

@@ -16,11 +16,12 @@ def calibration_errors(scorer: Scorer, triples: np.ndarray) -> dict[str, float]:
     lacks, which count as true if valid or test has them, and over the best."""
     search, probabilities, truths = Search(scorer, 2 * len(triples)), [], []
     for side in (HEAD, TAIL):
-        for batch in query_batches(scorer, triples, side):
+        for batch in query_batches(scorer.model, triples, side):
             distances, best = search.top_k(batch, scorer.index, SHOWN)
             answers, offered = batch.completed(best), np.isfinite(distances)
             once = np.unique(batch.rows, return_index=True)[1]
-            probability = expit(scorer.logits(answers, side)).reshape(best.shape)
+            scores = np.where(offered, -distances, 0).ravel()
+            probability = expit(scorer.logits(answers, side, scores)).reshape(best.shape)
             probabilities.append((probability * offered)[once])
             truths.append((scorer.known.contains(answers).reshape(best.shape) & offered)[once])
     found, truth = np.concatenate(probabilities), np.concatenate(truths)

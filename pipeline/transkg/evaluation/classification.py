@@ -1,5 +1,6 @@
 """Triple classification: a triple is called true if its distance is under its relation's threshold."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from transkg.scoring.scorer import Scorer
 
 FOLDS = 5
+RERANKED = 5000  # true triples of a split, at most, if each needs a search for its shortlist
 
 
 class Examples(NamedTuple):
@@ -36,7 +38,7 @@ def accuracies(scorer: Scorer, *names: str) -> dict[str, float]:
         return (judged.distances < limits[judged.relations]) == judged.truth
 
     # A false triple shares the fold of the true one that it was made from, so folds are balanced.
-    folds = np.r_[np.arange(len(splits["valid"])), np.arange(len(splits["valid_false"]))] % FOLDS
+    folds = np.r_[np.arange(valid.truth.sum()), np.arange((~valid.truth).sum())] % FOLDS
     crossed = [correct(valid.where(folds != n), valid.where(folds == n)) for n in range(FOLDS)]
     verdicts = {name: correct(valid, each) for name, each in examples.items()}
     verdicts["valid"] = np.concatenate(crossed)
@@ -45,6 +47,9 @@ def accuracies(scorer: Scorer, *names: str) -> dict[str, float]:
 
 def _examples(scorer: Scorer, split: str) -> Examples:
     true, false = scorer.graph.splits[split], scorer.graph.splits[f"{split}_false"]
+    if scorer.reranker:
+        step = math.ceil(len(true) / RERANKED) or 1
+        true, false = true[::step], false[::step]
     triples = np.r_[true, false]
     return Examples(triples[:, 1], -scorer.scores(triples), np.arange(len(triples)) < len(true))
 

@@ -15,6 +15,7 @@ from transkg.scoring.scorer import Scorer
 
 # Past this many test triples × entities, which would take an hour on two cores, a sample is ranked.
 MOST_PAIRS, SAMPLE = 10**12, 5000
+RECALLED = 2000  # test triples on which the shortlist's recall is measured
 
 
 class Evaluation(NamedTuple):
@@ -46,6 +47,7 @@ def evaluate(scorer: Scorer, hits_at: Sequence[int], most: int | str = "auto") -
         "raw": summary(ranks.raw),
         "unlinked": summary(ranks.filtered[~graph.linked(test)]),
         **({f"without_{head.name}": summary(alone[0].filtered)} if head else {}),
+        "shortlist": _means({"recall": _shortlisted(scorer, test[:RECALLED])}),
         "hits_at_10_by_category": {
             name: _means(
                 {c: ranks.filtered[category == n, side] <= 10 for n, c in enumerate(CATEGORIES)}
@@ -62,6 +64,13 @@ def evaluate(scorer: Scorer, hits_at: Sequence[int], most: int | str = "auto") -
     return Evaluation(
         {name: group for name, group in metrics.items() if group}, test, ranks.filtered
     )
+
+
+def _shortlisted(scorer: Scorer, triples: np.ndarray) -> list[bool]:
+    """Whether each answer, on either side, is on its query's shortlist."""
+    sides = SIDES.values() if scorer.reranker else ()
+    found = (places for side in sides for _, places in scorer.shortlists(triples, side))
+    return [place >= 0 for places in found for place in places]
 
 
 def _on_valid(scorer: Scorer, sample: slice) -> dict[str, np.ndarray]:

@@ -17,8 +17,9 @@ from transkg.graph.index import TripleIndex, ragged_arange
 from transkg.models.base.model import Tile
 from transkg.models.kernels.pairwise import ROUNDING
 from transkg.progress import bar
-from transkg.scoring.batches import QueryBatch, candidate_ranges, query_batches
-from transkg.scoring.scorer import FeatureCache, Scorer, finite
+from transkg.scoring.batch_scorer import BatchScorer, finite
+from transkg.scoring.batches import candidate_ranges, query_batches
+from transkg.scoring.scorer import Scorer
 
 BLOCK = 64  # candidates that are dismissed together, if the best of them trails the true answer
 CACHED = 2**20  # values of those blocks that are compared at once on a CPU
@@ -52,10 +53,10 @@ def rank_each(
     ranks = np.ones((len(scorers), 2, len(triples), 2))
     with bar("ranking", 2 * len(triples), " queries") as progress:
         for side in (HEAD, TAIL):
-            for batch in query_batches(first, triples, side, tile[0]):
-                tiles = scan(ids(batch.firsts), side)
-                counters = [RankCounter(scorer, batch) for scorer in scorers]
-                for candidates in candidate_ranges(first, tile[1]):
+            for batch in query_batches(first.model, triples, side, tile[0]):
+                tiles = first.tiles(scan, batch)
+                counters = [RankCounter(each.for_batch(batch, tiles)) for each in scorers]
+                for candidates in candidate_ranges(first.model, len(batch.firsts), tile[1]):
                     rows, columns = map(ids, known.answers(batch.queries, candidates))
                     distances = tiles(candidates)
                     for counter in counters:
@@ -71,22 +72,22 @@ def rank_each(
 class RankCounter:
     """Counts, for a batch of triples, the candidates that beat the true answer; a tie is half."""
 
-    def __init__(self, scorer: Scorer, batch: QueryBatch) -> None:
-        self.model, self.batch = scorer.model, batch
-        self.features, self.rows = FeatureCache(scorer, batch.queries), self.model.ids(batch.rows)
-        self.truth = self._distances(batch.triples, batch.rows)
+    def __init__(self, scorer: BatchScorer) -> None:
+        self.scorer, self.model, self.batch, batch = (
+            scorer,
+            scorer.model,
+            scorer.batch,
+            scorer.batch,
+        )
+        self.rows = self.model.ids(batch.rows)
+        self.truth = scorer.distances(batch.rows, batch.triples[:, ANSWER[batch.side]])
         # Both are kept apart for the candidates that are known answers too, and for the others.
         self.ahead = self.truth.new_zeros(2, len(batch.triples), dtype=torch.float64)
         self.unsure: tuple[list[Tensor], list[Tensor]] = [], []  # (2, n): triple and candidate
 
-    def _distances(self, triples: np.ndarray, rows: np.ndarray) -> Tensor:
-        side = self.batch.side
-        distances = finite(self.model.distances(self.model.ids(triples), side))
-        return self.features.pairs(distances, rows, triples[:, ANSWER[side]])
-
     def count(self, tile: Tile, candidates: range, rows: Tensor, columns: Tensor) -> None:
         """`tile` is the model's. `rows` and `columns` say where the known answers are in it."""
-        values, error, power = self.features.tile(tile, candidates)
+        values, error, power = self.scorer.tile(tile, candidates)
         truth, exact = self.truth**power, error is None
         band = 0 if error is None else finite(error)[self.rows] + ROUNDING * truth.abs()
         low, high = truth - band, truth + band
@@ -151,11 +152,8 @@ class RankCounter:
                 triples, candidates = torch.cat(pairs, 1).cpu().numpy()
                 (others,) = np.nonzero(candidates != batch.triples[triples, ANSWER[batch.side]])
                 own, gaps = triples[others], self.truth.new_zeros(len(triples))
-                negatives = batch.triples[own]
-                negatives[:, ANSWER[batch.side]] = candidates[others]
-                gaps[ids(others)] = self.truth[ids(own)] - self._distances(
-                    negatives, batch.rows[own]
-                )
+                theirs = self.scorer.distances(batch.rows[own], candidates[others])
+                gaps[ids(others)] = self.truth[ids(own)] - theirs
                 ahead.scatter_add_(0, ids(triples), (gaps.sign().double() + 1) / 2)
                 pairs.clear()
 

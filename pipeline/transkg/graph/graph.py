@@ -12,6 +12,7 @@ from safetensors.numpy import load_file, save
 from transkg.errors import InputError
 from transkg.graph.labels import local_name
 from transkg.graph.vocabulary import Kind, Vocabulary
+from transkg.graph.words import Words, tf_idf
 
 HEAD, TAIL = 0, 1  # the sides of a triple (head, relation, tail)
 # By the side that a query asks for: the column of its answer, and of the entity that it gives.
@@ -65,6 +66,17 @@ class Graph:
         """For a person to read: the name that the data gives, or else the label's local name."""
         label = getattr(self, kind)[number]
         return self.vocabulary.text(kind, label).name or local_name(label)
+
+    def texts(self, first: int = 0) -> tuple[list[str], list[str]]:
+        """The short names and the descriptions of the entities, from the `first` on."""
+        names = [self.short_name("entities", n) for n in range(first, len(self.entities))]
+        return names, [
+            self.vocabulary.text("entities", x).description for x in self.entities[first:]
+        ]
+
+    @cached_property
+    def words(self) -> Words:
+        return tf_idf(*self.texts())
 
     def keys(self, triples: np.ndarray) -> np.ndarray:
         """(n,): one integer for each of (n, 3) triples, for set operations."""

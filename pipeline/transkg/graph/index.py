@@ -13,8 +13,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from transkg.graph.graph import ANCHOR, HEAD, TAIL, Graph, among, unique
+from transkg.graph.lists import Lists, bounded_lists
 
 AT_ONCE = 2**17  # values of `ragged_chunks` that are made together, which bounds its memory
+MOST_MEMBERS = 2048  # of `answer_lists` and `filler_lists`, which bounds the work at hubs
 
 
 class Queries(NamedTuple):
@@ -85,6 +87,18 @@ class TripleIndex:
         keys, answers = np.divmod(self.keys, self.entities)
         starts = np.flatnonzero(np.diff(keys, prepend=-1))
         return Adjacency(keys[starts], starts, np.diff(starts, append=len(keys)), answers)
+
+    @cached_property
+    def answer_lists(self) -> Lists:
+        """The answers of each row of `adjacency`."""
+        _, _, sizes, answers = self.adjacency
+        return bounded_lists(np.arange(len(sizes)).repeat(sizes), answers, len(sizes), MOST_MEMBERS)
+
+    @cached_property
+    def filler_lists(self) -> Lists:
+        """The answers to any query of each directed relation."""
+        anchors, relations = self.queries_of(self.adjacency.keys)
+        return bounded_lists(self.inverse(relations), anchors, 2 * self.relations, MOST_MEMBERS)
 
     @cached_property
     def degrees(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from transkg.graph.graph import ANSWER
 from transkg.graph.index import Queries
-from transkg.scoring.scorer import Scorer
+from transkg.models.base.model import Model
 
 # Queries × candidates. A tile should stay in a CPU's cache; a GPU wants few, large launches.
 TILES = {"cpu": (960, 8192), "cuda": (4096, 32768)}
@@ -32,10 +32,10 @@ class QueryBatch(NamedTuple):
 
 
 def query_batches(
-    scorer: Scorer, triples: np.ndarray, side: int, height: int = 0
+    model: Model, triples: np.ndarray, side: int, height: int = 0
 ) -> Iterator[QueryBatch]:
     """Of `height` queries, where they repeat little: oneDNN compiles anew for each other height."""
-    index, height = scorer.index, height or TILES[scorer.model.device.type][0]
+    index, height = model.index, height or TILES[model.device.type][0]
     keys = index.query_keys(index.queries(triples, side))
     order = keys.argsort(kind="stable")
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
@@ -47,6 +47,8 @@ def query_batches(
             yield QueryBatch(places, asked, side, index.queries_of(distinct), asked[firsts], rows)
 
 
-def candidate_ranges(scorer: Scorer, width: int = 0) -> list[range]:
-    entities, width = range(scorer.index.entities), width or TILES[scorer.model.device.type][1]
+def candidate_ranges(model: Model, queries: int, width: int = 0) -> list[range]:
+    """A lone query's time is all overhead, so its tiles are wide."""
+    width = width or TILES[model.device.type][1] * (16 if queries == 1 else 1)
+    entities = range(model.index.entities)
     return [entities[start : start + width] for start in entities[::width]]

@@ -1,12 +1,12 @@
 """A feature says something of a candidate for a query, from the triples of an index.
 
-A feature needs only `columns` and `values`. To rank all entities, it is then asked about every
-pair of query and candidate; one that has a quicker way defines `term` too.
+A feature needs only `columns` and `values`, and the re-ranker then reads it for the shortlist. One
+that is quick enough to ask about all entities defines `term` too, and helps to make the shortlist.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -15,12 +15,11 @@ from torch import Tensor
 from transkg.errors import InputError
 from transkg.graph.graph import TAIL, Graph, unique
 from transkg.graph.index import Queries, TripleIndex, ragged_chunks
+from transkg.models.base.model import Model
 from transkg.rules.support import Support
 from transkg.settings.run import RunSettings
 
 Tables = dict[str, np.ndarray]
-
-PAIRS_AT_ONCE = 2**18
 
 
 class Combiner(NamedTuple):
@@ -38,11 +37,19 @@ class Feature(ABC):
         pass
 
     columns: ClassVar[tuple[str, ...]]  # a name for each number that it gives
-    # Whether it can only speak for a candidate. Its weights then stay above 0.
+    first_stage_columns: ClassVar[int] = 0  # how many of those, from the first, its `term` gives
+    # Whether it can only speak for a candidate. Its weights in the first stage then stay above 0.
     only_for: ClassVar[bool] = False
 
-    def __init__(self, settings: RunSettings, tables: Tables) -> None:
-        self.settings, self.tables = settings, tables
+    def __init__(self, model: Model, tables: Tables) -> None:
+        self.model, self.settings, self.tables = model, model.settings, tables
+
+    def on(self, model: Model) -> Self:
+        """The same tables, for a model that may have other triples and more entities."""
+        return type(self)(model, self.tables)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.model, self.tables)  # and no cache
 
     @classmethod
     def mine(cls, graph: Graph, index: TripleIndex, settings: Any) -> Tables:
@@ -53,11 +60,9 @@ class Feature(ABC):
     def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
         """For each column, an (n,) array: its value for each of n queries and their n candidates."""
 
-    def term(
-        self, index: TripleIndex, queries: Queries, combiner: Combiner, only: np.ndarray | None
-    ) -> "Term":
-        """With `only`, each query will be scored with that one candidate."""
-        return Term(self, index, queries, combiner)
+    def term(self, queries: Queries, combiner: Combiner, wanted: np.ndarray | None) -> "Term":
+        """For distinct queries. With `wanted`, only those sorted pairs will be scored."""
+        raise NotImplementedError
 
     def support(self, index: TripleIndex, triples: np.ndarray, side: int) -> Support:
         """The triples of the index that speak for each of these, if the feature knows any."""
@@ -74,31 +79,36 @@ class Feature(ABC):
             )
 
 
-class Term:
-    """What one feature does to the distances of a batch of queries. Both methods work in place."""
+class Term(ABC):
+    """What one feature does to the distances of a batch of queries, in the first stage.
 
-    def __init__(
-        self, feature: Feature, index: TripleIndex, queries: Queries, combiner: Combiner
-    ) -> None:
-        self.feature, self.index, self.queries, self.combiner = feature, index, queries, combiner
+    `rows` and `candidates` are (n,), and `rows` says which query each candidate is for.
+    """
+
+    def __init__(self, feature: Feature, queries: Queries, combiner: Combiner) -> None:
+        self.feature, self.queries, self.combiner = feature, queries, combiner
+
+    def values(self, rows: np.ndarray, candidates: np.ndarray) -> Sequence[Any]:
+        return self.feature.values(self.feature.model.index, self.queries.take(rows), candidates)
+
+    def first_stage_values(self, rows: np.ndarray, candidates: np.ndarray) -> Sequence[Any]:
+        return self.values(rows, candidates)
 
     def apply_to_pairs(self, distances: Tensor, rows: np.ndarray, candidates: np.ndarray) -> None:
-        """All are (n,). `rows` says which query each candidate is for."""
-        queries = self.queries.take(rows)
-        values = self.feature.values(self.index, queries, candidates)
-        self.combiner.apply(distances, self.combiner.tensor(values, queries.relations, distances))
+        """Change the (n,) distances in place."""
+        values, relations = self.first_stage_values(rows, candidates), self.queries.relations[rows]
+        self.combiner.apply(distances, self.combiner.tensor(values, relations, distances))
 
+    @abstractmethod
     def apply_to_tile(self, distances: Tensor, candidates: range) -> None:
-        """`distances` is (queries, candidates), and the queries are in order of relation."""
-        height = max(1, PAIRS_AT_ONCE // len(candidates))
-        for start in range(0, len(distances), height):
-            some = distances[start : start + height]
-            rows, columns = np.divmod(np.arange(some.numel()), len(candidates))
-            self.apply_to_pairs(some.view(-1), start + rows, candidates.start + columns)
+        """Change the (queries, candidates) distances in place. The queries are in order of relation."""
 
 
 class SparseFeature(Feature):
     """A feature that is zero for all but a few candidates of each query."""
+
+    def __init_subclass__(cls) -> None:
+        cls.first_stage_columns = len(cls.columns)
 
     @abstractmethod
     def nonzero(
@@ -110,15 +120,17 @@ class SparseFeature(Feature):
     def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
         distinct, numbers = index.distinct(queries)
         asked = numbers * index.entities + candidates
-        pairs, values = self.nonzero(index, distinct, unique(asked))
-        places = np.searchsorted(pairs, asked)
-        places[np.append(pairs, -1)[places] != asked] = len(pairs)
-        return list(np.pad(values, [(0, 0), (0, 1)])[:, places])
+        return _looked_up(*self.nonzero(index, distinct, unique(asked)), asked)
 
-    def term(
-        self, index: TripleIndex, queries: Queries, combiner: Combiner, only: np.ndarray | None
-    ) -> Term:
-        return SparseTerm(self, index, queries, combiner, only)
+    def term(self, queries: Queries, combiner: Combiner, wanted: np.ndarray | None) -> Term:
+        return SparseTerm(self, queries, combiner, wanted)
+
+
+def _looked_up(pairs: np.ndarray, values: np.ndarray, asked: np.ndarray) -> list[np.ndarray]:
+    found, places = np.zeros((len(values), len(asked)), np.float32), pairs.searchsorted(asked)
+    (rows,) = np.nonzero(np.append(pairs, -1)[places] == asked)
+    found[:, rows] = values[:, places[rows]]
+    return list(found)
 
 
 class SparseTerm(Term):
@@ -127,23 +139,42 @@ class SparseTerm(Term):
     def __init__(
         self,
         feature: SparseFeature,
-        index: TripleIndex,
         queries: Queries,
         combiner: Combiner,
-        only: np.ndarray | None,
+        wanted: np.ndarray | None,
     ) -> None:
-        distinct, numbers = index.distinct(queries)
-        self.offsets, self.apply = numbers * index.entities, combiner.apply
-        wanted = None if only is None else unique(self.offsets + only)
-        self.pairs, values = feature.nonzero(index, distinct, wanted)
-        relations = distinct.relations[self.pairs // index.entities]
-        self.amounts = np.asarray(combiner.amounts(list(values), relations), np.float32)
+        super().__init__(feature, queries, combiner)
+        index = feature.model.index
+        pairs, self.nonzero = feature.nonzero(index, queries, wanted)
+        amounts = combiner.amounts(list(self.nonzero), queries.relations[pairs // index.entities])
+        self.amounts = SparseAmounts(
+            pairs, np.asarray(amounts, np.float32), index.entities, combiner.apply
+        )
+
+    def values(self, rows: np.ndarray, candidates: np.ndarray) -> Sequence[Any]:
+        asked = rows * self.amounts.entities + candidates
+        return _looked_up(self.amounts.pairs, self.nonzero, asked)
 
     def apply_to_pairs(self, distances: Tensor, rows: np.ndarray, candidates: np.ndarray) -> None:
-        self._apply(distances[:, None], self.offsets[rows] + candidates)
+        self.amounts.apply_to_pairs(distances, rows, candidates)
 
     def apply_to_tile(self, distances: Tensor, candidates: range) -> None:
-        self._apply(distances, self.offsets + candidates.start)
+        self.amounts.apply_to_tile(distances, candidates)
+
+
+class SparseAmounts(NamedTuple):
+    """Changes to the distances of a few pairs of a batch."""
+
+    pairs: np.ndarray  # (m,): sorted, each as row × entities + candidate
+    amounts: np.ndarray  # (m,)
+    entities: int
+    apply: Callable[[Tensor, Tensor], Tensor]
+
+    def apply_to_pairs(self, distances: Tensor, rows: np.ndarray, candidates: np.ndarray) -> None:
+        self._apply(distances[:, None], rows * self.entities + candidates)
+
+    def apply_to_tile(self, distances: Tensor, candidates: range) -> None:
+        self._apply(distances, np.arange(len(distances)) * self.entities + candidates.start)
 
     def _apply(self, distances: Tensor, firsts: np.ndarray) -> None:
         """Each row of the distances is for consecutive pairs, from its first."""

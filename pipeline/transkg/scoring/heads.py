@@ -28,16 +28,16 @@ class Head(ABC):
 
 @dataclass(frozen=True, eq=False)
 class LinearHead(Head):
-    """Evidence: distance = w₀ · the model's distance − Σ w_i · feature_i. Minus this is a logit."""
+    """The first stage of evidence: distance = w₀ · the model's distance − Σ w_i · feature_i."""
 
     name = "evidence"
-    weights: np.ndarray  # (directed relations, 1 + the features' columns)
+    weights: np.ndarray  # (directed relations, 1 + the features' first-stage columns)
 
     def scales(self, relations: np.ndarray) -> np.ndarray:
         return self.weights[relations, 0]
 
     def combiners(self, features: Sequence[Feature]) -> list[Combiner]:
-        firsts = list(accumulate((len(each.columns) for each in features), initial=1))
+        firsts = list(accumulate((each.first_stage_columns for each in features), initial=1))
         return [Combiner(partial(self._weighted_sum, first), Tensor.sub_) for first in firsts[:-1]]
 
     def _weighted_sum(self, first: int, values: Sequence[Any], relations: np.ndarray) -> Any:

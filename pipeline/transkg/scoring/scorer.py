@@ -1,25 +1,30 @@
-"""The thing that scores: a model, features, a head that combines them, and a calibrator."""
+"""The thing that scores: a model, features, a head and a re-ranker over them, and a calibrator."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.errors import NotFinite
-from transkg.graph.graph import ANSWER, HEAD, TAIL, Graph
-from transkg.graph.index import Queries, TripleIndex
-from transkg.models.base.model import Kernel, Model, Scan, Tile
+from transkg.graph.graph import ANSWER, HEAD, TAIL, Graph, unique
+from transkg.graph.index import TripleIndex
+from transkg.models.base.model import Kernel, Model, Scan, Tiles
 from transkg.models.kernels.choice import kernel_of
 from transkg.rules.support import Support
+from transkg.scoring.batch_scorer import BatchScorer, finite
+from transkg.scoring.batches import QueryBatch, query_batches
 from transkg.scoring.calibrator import Calibrator
-from transkg.scoring.feature import Feature
+from transkg.scoring.feature import Feature, SparseAmounts
 from transkg.scoring.heads import Head
+from transkg.scoring.reranker import Reranker
+from transkg.scoring.shortlist import Shortlist
 
 AT_ONCE = 4096  # queries whose features are held together
+KEPT_PAIRS = 2**27  # of a batch, whose distances by the model are kept for a second look
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +39,19 @@ class Scorer:
     features: tuple[Feature, ...] = ()
     head: Head | None = None  # without one, the distance is the model's
     calibrator: Calibrator | None = None
+    reranker: Reranker | None = None  # corrects the head's distances of each query's shortlist
 
     def on(self, graph: Graph) -> Self:
         """The same weights on other triples. The graph must number its entities and relations alike."""
-        return replace(self, model=self.model.but(graph=graph))
+        return self.with_model(self.model.but(graph=graph))
+
+    def with_model(self, model: Model) -> Self:
+        return replace(self, model=model, features=tuple(each.on(model) for each in self.features))
+
+    @cached_property
+    def first_stage(self) -> "Scorer":
+        """Without the re-ranker. Its scores are on the same scale, and need no search."""
+        return replace(self, reranker=None) if self.reranker else self
 
     @property
     def graph(self) -> Graph:
@@ -58,29 +72,74 @@ class Scorer:
         return kernel_of(self.model)
 
     @cached_property
-    def single_scan(self) -> Scan:
-        """For queries that come one at a time."""
+    def kept_scan(self) -> Scan:
+        """For queries that come a few at a time."""
         return self.kernel.scan(1)
+
+    def tiles(self, scan: Scan, batch: QueryBatch, again: bool = False) -> Tiles:
+        """The model's distances for a batch. They are kept if they fit, and will be asked for `again`."""
+        tiles = scan(self.model.ids(batch.firsts), batch.side)
+        fits = len(batch.firsts) * self.index.entities <= KEPT_PAIRS
+        return cache(tiles) if fits and (again or self.reranker) else tiles
+
+    def for_batch(self, batch: QueryBatch, tiles: Tiles) -> BatchScorer:
+        """Ready to score any candidate of these queries."""
+        ready = BatchScorer(self.model, self.features, self.head, batch)
+        if self.reranker:
+            shortlist = Shortlist(ready, tiles)
+            rows, places = np.indices(shortlist.listed.shape)
+            pairs = (rows * self.index.entities + shortlist.candidates)[shortlist.listed]
+            amounts = self._corrections(shortlist, rows[:, 0], places)[shortlist.listed]
+            order = pairs.argsort()
+            ready.corrections = SparseAmounts(
+                pairs[order], amounts[order], self.index.entities, Tensor.sub_
+            )
+        return ready
+
+    def shortlists(self, triples: np.ndarray, side: int) -> Iterator[tuple[Shortlist, np.ndarray]]:
+        """For each batch of the triples: its shortlist, and their answers' places on it, or -1."""
+        scan = self.kept_scan if len(triples) < AT_ONCE else self.kernel.scan(len(triples))
+        for batch in query_batches(self.model, triples, side):
+            stage = BatchScorer(self.model, self.features, self.head, batch)
+            shortlist = Shortlist(stage, self.first_stage.tiles(scan, batch))
+            yield shortlist, shortlist.places_of(batch.rows, batch.triples[:, ANSWER[side]])
+
+    def _corrections(
+        self, shortlist: Shortlist, rows: np.ndarray, places: np.ndarray
+    ) -> np.ndarray:
+        assert self.reranker
+        inputs = shortlist.inputs(self.features, rows, places)
+        return self.reranker.corrections(inputs, shortlist.stage.batch.queries.relations[rows])
 
     def distances(self, triples: np.ndarray, side: int) -> Tensor:
         """(n,): the exact distances, when `side` is asked for."""
-        distances = self.model.distances(self.model.ids(triples), side)
+        distances, ids = self.model.distances(self.model.ids(triples), side), self.model.ids
         if self.head is None or not len(triples):
             return distances
-        queries, candidates = self.index.queries(triples, side), triples[:, ANSWER[side]]
-        keys = self.index.query_keys(queries)
-        order = keys.argsort()
-        firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-        batches = np.split(order, firsts[AT_ONCE::AT_ONCE])
+        # A triple of train is on no shortlist, and so needs no search.
+        reranked = ~self.index.contains(triples) & bool(self.reranker)
+        (others,), (reranked,) = np.nonzero(~reranked), np.nonzero(reranked)
 
-        def cached(rows: np.ndarray) -> FeatureCache:
-            return FeatureCache(self, queries.take(rows), candidates[rows])
+        def stage_for(batch: QueryBatch) -> BatchScorer:
+            wanted = unique(batch.rows * self.index.entities + batch.triples[:, ANSWER[side]])
+            return BatchScorer(self.model, self.features, self.head, batch, wanted)
 
+        def combine(stage: BatchScorer, among: np.ndarray) -> None:
+            batch, own = stage.batch, ids(among[stage.batch.places])
+            answers = batch.triples[:, ANSWER[side]]
+            distances[own] = stage.distances(batch.rows, answers, distances[own])
+
+        batches = list(query_batches(self.model, triples[others], side, AT_ONCE))
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:  # numpy works on one core
-            caches = (pool.map if len(batches) > 1 else map)(cached, batches)
-            for rows, cache in zip(batches, caches, strict=True):
-                own = self.model.ids(rows)
-                distances[own] = cache.pairs(distances[own], np.arange(len(rows)), candidates[rows])
+            for stage in (pool.map if len(batches) > 1 else map)(stage_for, batches):
+                combine(stage, others)
+        for shortlist, places in self.shortlists(triples[reranked], side) if len(reranked) else ():
+            combine(shortlist.stage, reranked)
+            batch, listed = shortlist.stage.batch, places >= 0
+            amounts = self._corrections(shortlist, batch.rows[listed], places[listed, None])[:, 0]
+            distances[ids(reranked[batch.places[listed]])] -= torch.from_numpy(amounts).to(
+                distances
+            )
         return distances
 
     def scores(self, triples: np.ndarray, side: int | None = None) -> np.ndarray:
@@ -100,7 +159,7 @@ class Scorer:
     def relation_logits(self, triples: np.ndarray) -> np.ndarray:
         """(n,): of the probability that each triple's relation is what links its two entities."""
         assert self.calibrator
-        logits = np.stack([self.logits(triples, side) for side in (HEAD, TAIL)])
+        logits = np.stack([self.first_stage.logits(triples, side) for side in (HEAD, TAIL)])
         return self.calibrator.relation_logits(triples[:, 1], logits)
 
     def support(self, triples: np.ndarray) -> Support:
@@ -114,48 +173,4 @@ class Scorer:
         return found
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scorer, (self.model, self.features, self.head, self.calibrator)  # and no cache
-
-
-class FeatureCache:
-    """A scorer's features for a batch of queries, ready to combine with the model's distances.
-
-    With `only`, each query will be scored with that one candidate.
-    """
-
-    def __init__(self, scorer: Scorer, queries: Queries, only: np.ndarray | None = None) -> None:
-        head, features = scorer.head, scorer.features
-        self.terms = [
-            feature.term(scorer.index, queries, combiner, only)
-            for feature, combiner in zip(
-                features, head.combiners(features) if head else [], strict=True
-            )
-        ]
-        scales = head.scales(queries.relations) if head else None
-        self.scales = None if scales is None else torch.from_numpy(scales).to(scorer.model.device)
-        self.has_head = head is not None
-
-    def pairs(self, distances: Tensor, rows: np.ndarray, candidates: np.ndarray) -> Tensor:
-        """(n,): from the model's distances of some candidates, each for the query in that row."""
-        combined = distances.clone() if self.scales is None else distances * self.scales[rows]
-        for term in self.terms:
-            term.apply_to_pairs(combined, rows, candidates)
-        return combined
-
-    def tile(self, tile: Tile, candidates: range) -> Tile:
-        """From the model's tile, which stays as it is. The queries must be in order of relation."""
-        if not self.has_head:
-            return tile
-        values, error, _ = tile.rooted()
-        if self.scales is not None:
-            values.mul_(self.scales[:, None])
-            error = None if error is None else error * self.scales
-        for term in self.terms:
-            term.apply_to_tile(values, candidates)
-        return Tile(values, error)
-
-
-def finite(distances: Tensor) -> Tensor:
-    if not distances.isfinite().all():
-        raise NotFinite
-    return distances
+        return Scorer, (self.model, self.features, self.head, self.calibrator, self.reranker)

@@ -27,6 +27,13 @@ Values = dict[str, Any]
 Automatic = Annotated[PositiveCount | None, Field(description="auto, or a whole number, 1 or more")]
 SlotSource = Literal["auto", "declared", "inferred"]
 
+EVIDENCE_KEYS = ("evidence", "features", "shortlist", "hidden", "text", "text_model")
+TEXT_FEATURES = ("mentions", "words", "sentences")
+FEATURES = (
+    *("priors", "itself", "paths", "counts", "constants", "types", "slots", "links", "similar"),
+    *TEXT_FEATURES,
+)
+
 
 @dataclass(frozen=True)
 class OnlyIf:
@@ -74,8 +81,16 @@ class RunSettings(Settings):
     features: Annotated[
         tuple[Annotated[str, _one_of("feature")], ...], OnlyIf(lambda run: run.evidence)
     ] = Field(
-        default=("priors", "itself", "paths"),
+        default=FEATURES,
         description=f"a list of any of {', '.join(names('feature'))}",
+    )
+    shortlist: Annotated[Count, OnlyIf(lambda run: run.evidence)] = 128
+    hidden: Annotated[Share, OnlyIf(lambda run: run.evidence and run.shortlist)] = Field(
+        default=0.0, le=0.5, description="a number from 0 to 0.5"
+    )
+    text: Annotated[Switch, OnlyIf(lambda run: run.evidence)] = True
+    text_model: Annotated[str | None, OnlyIf(lambda run: run.evidence and run.text)] = Field(
+        default=None, description="a sentence-transformers name or folder"
     )
 
     rho: Annotated[Share, OnlyIf(lambda run: run.draws_by_rho)] = 0.3
@@ -112,7 +127,9 @@ class RunSettings(Settings):
     def feature_names(self) -> tuple[str, ...]:
         """The features that the run's scorer has."""
         if self.evidence:
-            return tuple(dict.fromkeys(self.features))
+            off = () if self.text_model else ("sentences",)
+            off += () if self.text else TEXT_FEATURES
+            return tuple(name for name in dict.fromkeys(self.features) if name not in off)
         return () if self.neighbourhood == "none" else ("neighbourhood",)
 
     def check(self, given: Values) -> None:
@@ -136,6 +153,6 @@ class RunSettings(Settings):
             if any(isinstance(mark, OnlyIf) and not mark.holds(self) for mark in field.metadata)
         }
         if not self.learns:
-            kept = {"model", "device", *["evidence", "features"] * self.evidence}
+            kept = {"model", "device", *EVIDENCE_KEYS * self.evidence}
             unread |= RunSettings.model_fields.keys() - kept
         return self.model_dump(mode="json", exclude=unread)

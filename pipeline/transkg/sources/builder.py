@@ -54,7 +54,9 @@ class Numbering:
 
 
 class GraphBuilder:
-    def __init__(self) -> None:
+    def __init__(self, lone_nodes: bool = False) -> None:
+        """With `lone_nodes`, whatever has a name or a description is an entity too."""
+        self.lone_nodes = lone_nodes
         self.schema, self.texts, self.notes = Schema(), Texts(), Notes()
         self.entities, self.relations, self._classes = Numbering(), Numbering(), Numbering()
         self.may_hold_our_iris = False  # whether RDF may repeat what a table says
@@ -95,7 +97,10 @@ class GraphBuilder:
         """An entity is whatever stands in a triple; types and names of anything else are dropped."""
         splits = {name: np.concatenate(self._splits.pop(name)) for name in sorted(self._splits)}
         iris = self.may_hold_our_iris
-        entities, entity_ids = self.entities.sort((t[:, ::2] for t in splits.values()), iris)
+        lone = self.entities(self.texts.labels() if self.lone_nodes else [])
+        entities, entity_ids = self.entities.sort(
+            [lone, *(t[:, ::2] for t in splits.values())], iris
+        )
         relations, relation_ids = self.relations.sort((t[:, 1] for t in splits.values()), iris)
         splits = {
             k: _renumbered(v, entity_ids, relation_ids, entity_ids) for k, v in splits.items()

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
+from transkg.caching import cache_folder
 from transkg.errors import InputError
 from transkg.progress import notice
 from transkg.sources.transfer import transfer
@@ -41,10 +41,6 @@ def listed() -> dict[str, Download]:
 def public_file(name: str, notify: Notify = notice) -> Path:
     """One of the files in downloads.toml."""
     return fetch(listed()[name], notify)
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("TRANSKG_CACHE") or user_cache_path("transkg"))
 
 
 def fetch(download: Download, notify: Notify = notice) -> Path:

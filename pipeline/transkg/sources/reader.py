@@ -138,7 +138,7 @@ class Reader:
         builder, table = self.builder, NodeTable.of(grid, layout)
         ids = self._entities_of(table)
         known = ids.where(lambda id_: id_ in builder.entities.ids or id_ in builder.relations.ids)
-        if layout.key and not known.any() and not self.settings.node_columns:
+        if layout.key and not (known.any() or self.settings.node_columns or builder.lone_nodes):
             raise grid.fault(
                 f"none of its ids, such as {ids[0]!r}, is in a triple. {layout.advice(grid, table.places)}"
             )

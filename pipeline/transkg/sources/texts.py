@@ -29,6 +29,9 @@ class Texts:
                 if offer < earlier and earlier[0] != FROM_A_TABLE:
                     best[label] = offer
 
+    def labels(self) -> list[str]:
+        return [label for texts in self._best.values() for label in texts]
+
     def vocabulary(
         self, entities: list[str], relations: list[str], types: list[str]
     ) -> tuple[Vocabulary, int]:

@@ -8,7 +8,7 @@ from transkg.devices import pick_device
 from transkg.evaluation.metrics import Evaluation, evaluate, over_seeds
 from transkg.processes import keep_freed_memory
 from transkg.stages import checkpoints, layout
-from transkg.store.format1 import read_description, read_run
+from transkg.store.folder import read_description, read_run
 from transkg.tasks.report_samples import report_samples
 from transkg.writing import whole, write_json
 

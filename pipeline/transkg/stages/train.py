@@ -7,7 +7,7 @@ from transkg.graph.graph import Graph
 from transkg.settings.resolve import exact_settings
 from transkg.stages import checkpoints, layout
 from transkg.stages.fingerprints import code_hash, file_hash, part_modules
-from transkg.store.format1 import write_run
+from transkg.store.folder import write_run
 from transkg.training.checkpoint import Checkpoint
 from transkg.training.fit import fit
 from transkg.writing import whole

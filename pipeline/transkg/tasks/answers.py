@@ -39,11 +39,14 @@ def sensible(scorer: Scorer, triples: np.ndarray) -> np.ndarray:
     return (triples[:, 0] != triples[:, 2]) | usual[triples[:, 1]]
 
 
-def best_new(search: Search, batch: QueryBatch, known: TripleIndex, count: int) -> np.ndarray:
-    """About `count` sensible triples for each of the batch's, none of which is `known`."""
+def best_new(
+    search: Search, batch: QueryBatch, known: TripleIndex, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """About `count` sensible triples for each of the batch's, none of them `known`, and their scores."""
     distances, candidates = search.top_k(batch, known, count + 1)
-    triples = batch.completed(candidates)[np.isfinite(distances).ravel()]
-    return triples[sensible(search.scorer, triples)]
+    triples = batch.completed(candidates)
+    offered = np.isfinite(distances).ravel() & sensible(search.scorer, triples)
+    return triples[offered], 0 - distances.ravel()[offered]
 
 
 def assess(scorer: Scorer, triples: np.ndarray) -> Answers:

@@ -19,7 +19,8 @@ PRIOR = 20  # triples' worth of the whole graph's figures, mixed into each relat
 
 def audit(scorer: Scorer, k: int) -> Answers:
     graph, index = scorer.graph, scorer.index
-    triples, scores, logits, _ = assess(scorer, graph.distinct(graph.known).astype(np.int64))
+    # The re-ranker leaves the triples of train alone, so all are compared without it.
+    scores = scorer.first_stage.scores(triples := graph.distinct(graph.known).astype(np.int64))
     relations = pd.Series(triples[:, 1])
     percentiles = _percentiles(relations, scores, index.contains(triples))
 
@@ -53,7 +54,7 @@ def audit(scorer: Scorer, k: int) -> Answers:
     (flagged,) = np.nonzero(is_low | clashing.any(1) | (better >= 0).any(1))
     worst = flagged[np.argsort(-suspicion[flagged], kind="stable")[:k]]
     reasons = pd.array([reason(row) for row in worst], dtype=object)
-    return Answers(triples[worst], scores[worst], logits[worst], {"reason": reasons})
+    return assess(scorer, triples[worst])._replace(more={"reason": reasons})
 
 
 def _percentiles(relations: pd.Series, scores: np.ndarray, trained: np.ndarray) -> np.ndarray:

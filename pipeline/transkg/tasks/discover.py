@@ -27,6 +27,7 @@ QUERIES, PAIRS = 150_000, 10**10  # at most so many queries, and queries × enti
 ANSWERS = 2  # of each query, for the pool
 SINGLE = 2  # values on average, on the functional side. DBpedia's birthplaces average 1.6
 FINALISTS = 100_000  # of the pool, whose other side is scored too
+RERANKED = 20_000  # finalists, if each needs a search for its shortlists
 
 
 class Pool(NamedTuple):
@@ -45,10 +46,14 @@ def discover(scorer: Scorer, k: int, known: str, per_relation: int | None) -> An
         raise InputError("discover lists only triples that train lacks; known must be all or train")
     if not len(graph.splits["valid"]):
         raise InputError("discover needs a model that was trained with valid triples")
-    triples, sides, own, log_odds = _pool(scorer)
+    triples, sides, own, log_odds = _pool(
+        scorer.first_stage, RERANKED if scorer.reranker else FINALISTS
+    )
     other = np.empty(len(triples), np.float32)
     for side in (HEAD, TAIL):
         other[sides != side] = scorer.logits(triples[sides != side], side)
+        if scorer.reranker:
+            own[sides == side] = scorer.logits(triples[sides == side], side)
     inputs = np.c_[own, log_odds, other, np.full(len(triples), 9)].astype(np.float32) / 3
 
     # Test's triples are in the pool too, unlabelled: even a certain one is valid's only so often.
@@ -65,7 +70,7 @@ def discover(scorer: Scorer, k: int, known: str, per_relation: int | None) -> An
     return Answers(triples[best], scorer.scores(triples[best]), logits[best], {})
 
 
-def _pool(scorer: Scorer) -> Pool:
+def _pool(scorer: Scorer, size: int) -> Pool:
     index = scorer.index
     asked = np.arange(index.relations) + index.relations * (index.functional_sides == HEAD)
     queries, odds = open_queries(index, asked, min(QUERIES, max(1000, PAIRS // index.entities)))
@@ -75,8 +80,8 @@ def _pool(scorer: Scorer) -> Pool:
     with bar("discover", len(odds), " queries") as progress:
         for side in (HEAD, TAIL):
             own, found = (queries.relations >= index.relations) == (side == HEAD), [as_triples[:0]]
-            for batch in query_batches(scorer, as_triples[own], side):
-                found.append(best_new(search, batch, index, ANSWERS))
+            for batch in query_batches(scorer.model, as_triples[own], side):
+                found.append(best_new(search, batch, index, ANSWERS)[0])
                 progress.update(len(batch.triples))
             triples = np.concatenate(found)
             keys, logits = (
@@ -85,7 +90,7 @@ def _pool(scorer: Scorer) -> Pool:
             )
             pools.append((triples, np.full(len(triples), side), logits, log_odds[keys].to_numpy()))
     pool = Pool(*map(np.concatenate, zip(*pools, strict=True)))
-    finalists = np.argsort(-(pool.logits + pool.log_odds), kind="stable")[:FINALISTS]
+    finalists = np.argsort(-(pool.logits + pool.log_odds), kind="stable")[:size]
     return Pool(*(each[finalists] for each in pool))
 
 

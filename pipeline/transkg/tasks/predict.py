@@ -18,13 +18,15 @@ def predict(scorer: Scorer, query: list[int | None], k: int, known: str) -> Answ
         triples = asked.repeat(len(scorer.graph.relations), axis=0)
         triples[:, 1] = np.arange(len(triples))
         triples = triples[~excluded.contains(triples) & sensible(scorer, triples)]
-        scores, logits = scorer.scores(triples), scorer.relation_logits(triples)
+        logits = scorer.relation_logits(triples)
+        best = np.argsort(-logits, kind="stable")[:k]
+        scores = scorer.scores(triples[best])
     else:
         side = HEAD if query[0] is None else TAIL
-        (batch,) = query_batches(scorer, asked, side)
-        triples = best_new(Search(scorer, 1), batch, excluded, k + SPARE)
-        scores = scorer.scores(triples, side)
+        (batch,) = query_batches(scorer.model, asked, side)
+        triples, scores = best_new(Search(scorer, 1), batch, excluded, k + SPARE)
         logits = scorer.logits(triples, side, scores)
-    best = np.argsort(-(logits if query[1] is None else scores), kind="stable")[:k]
+        best = np.argsort(-scores, kind="stable")[:k]
+        scores = scores[best]
     more = {} if known == "all" else {"known": scorer.known.contains(triples[best])}
-    return Answers(triples[best], scores[best], logits[best], more)
+    return Answers(triples[best], scores, logits[best], more)

@@ -1,13 +1,16 @@
-"""From a graph and settings to a finished scorer: the model, then the head, then the calibrator."""
+"""From a graph and settings to a finished scorer: the model, head, re-ranker and calibrator in turn."""
 
 import gc
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib.metadata import version
+from itertools import chain
 
 import torch
 
 from transkg.devices import pick_device
 from transkg.graph.graph import Graph
+from transkg.graph.holdout import shuffled
 from transkg.models.base.model import Model
 from transkg.processes import keep_freed_memory
 from transkg.scoring.feature import Feature
@@ -19,6 +22,8 @@ from transkg.store.run import Run, for_use
 from transkg.training.checkpoint import Checkpoint
 from transkg.training.fit_calibrator import with_calibrator
 from transkg.training.fit_head import with_linear_head, with_product_head
+from transkg.training.fit_reranker import with_reranker
+from transkg.training.held_out import HeldOut, from_valid
 from transkg.training.memory import check_memory
 from transkg.training.trainer import Callback, Epoch, Trainer
 from transkg.training.validation import Validator
@@ -31,7 +36,7 @@ def fit(graph: Graph, settings: RunSettings, checkpoint: Checkpoint | None = Non
     scorer, history = fit_uncalibrated(graph, settings, checkpoint=checkpoint)
     scorer = with_calibrator(scorer)
     if (served := for_use(settings)) is not settings:
-        scorer = replace(scorer, model=scorer.model.but(settings=served))
+        scorer = scorer.with_model(scorer.model.but(settings=served))
     device = scorer.model.device
     made_with = {"device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"}
     return Run(scorer, settings.in_use(), history, made_with | {x: version(x) for x in LIBRARIES})
@@ -45,6 +50,33 @@ def fit_uncalibrated(
 ) -> tuple[Scorer, list[Epoch]]:
     """All that decides the ranks, which is all that a sweep needs."""
     keep_freed_memory()
+    scorer, history = _trained(graph, settings, callback, checkpoint)
+    if settings.evidence:
+        scorer = with_linear_head(Scorer(scorer.model, mined_features(scorer.model)))
+        if settings.shortlist:
+            scorer = with_reranker(scorer, chain(from_valid(scorer), _from_train(scorer)))
+    return scorer, history
+
+
+def _from_train(scorer: Scorer) -> Iterator[HeldOut]:
+    """The share `hidden` of train, with a second model that is trained without it."""
+    graph, settings = scorer.graph, scorer.model.settings
+    triples = shuffled(graph, "train")
+    if count := int(settings.hidden * len(triples)):
+        rest = replace(graph, splits=graph.splits | {"train": triples[count:]})
+        model = _trained(rest, settings)[0].model
+        yield HeldOut(
+            Scorer(model, mined_features(model), scorer.head), triples[:count], scorer.index
+        )
+
+
+def _trained(
+    graph: Graph,
+    settings: RunSettings,
+    callback: Callback | None = None,
+    checkpoint: Checkpoint | None = None,
+) -> tuple[Scorer, list[Epoch]]:
+    """The model, with TransRFT's ω if it has that."""
     model: Model = model_class(settings.source)(graph, settings, pick_device(settings.device))
     check_memory(model)
     model.initialise()
@@ -64,17 +96,13 @@ def fit_uncalibrated(
             gc.collect()  # a step refers to itself, and its optimiser's tables would linger
         if validator and _chooses_strength(settings):
             scorer = with_product_head(scorer, validator)
-    if settings.evidence:
-        scorer = with_linear_head(Scorer(model, mined_features(model)))
     return scorer, history
 
 
 def mined_features(model: Model) -> tuple[Feature, ...]:
     settings = model.settings
     classes = [part_class("feature", name) for name in settings.feature_names]
-    features = tuple(
-        each(settings, each.mine(model.graph, model.index, settings)) for each in classes
-    )
+    features = tuple(each(model, each.mine(model.graph, model.index, settings)) for each in classes)
     for feature in features:
         feature.check(model.index, model.graph.train[:100])
     return features

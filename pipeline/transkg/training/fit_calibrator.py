@@ -21,7 +21,9 @@ def with_calibrator(scorer: Scorer) -> Scorer:
     """With no valid triple, the calibrator only keeps the scores' order."""
     graph, relations = scorer.graph, len(scorer.graph.relations)
     triples = unfitted(graph, scorer.model.settings.evidence)[: affordable(graph, TRIPLES)]
-    typical = np.median(scorer.scores(triples if len(triples) else graph.train[:TRIPLES], TAIL))
+    typical = np.median(
+        scorer.first_stage.scores(triples if len(triples) else graph.train[:TRIPLES], TAIL)
+    )
     calibrator = Calibrator(
         np.array([typical, standard_deviation(scorer)], np.float32),
         np.eye(1, INPUTS, dtype=np.float32).repeat(2 * relations, axis=0),
@@ -31,7 +33,7 @@ def with_calibrator(scorer: Scorer) -> Scorer:
         known = TripleIndex(graph, np.r_[graph.train, graph.splits["valid"]])
         calibrator = replace(calibrator, weights=_for_entities(scorer, calibrator, triples, known))
         weights = _for_relations(
-            replace(scorer, calibrator=calibrator), triples[:RELATION_TRIPLES], known
+            replace(scorer.first_stage, calibrator=calibrator), triples[:RELATION_TRIPLES], known
         )
         calibrator = replace(calibrator, relation_weights=weights)
     return replace(scorer, calibrator=calibrator)
@@ -47,13 +49,12 @@ def _for_entities(
     )
     in_test = len(graph.splits.get("test", ())) / len(graph.splits["valid"])  # per triple of valid
     several = _share_with_several_answers(valid)
-    for batch, candidates, log_weights in samples(
+    for batch, candidates, distances, log_weights in samples(
         scorer, triples, known, 2 / float(calibrator.scale[1])
     ):
         completed, queries = batch.completed(candidates), batch.queries.take(batch.rows)
-        inputs = calibrator.inputs(
-            scorer.index, completed, batch.side, scorer.scores(completed, batch.side)
-        )
+        scores = np.c_[scorer.scores(batch.triples, batch.side), -distances].ravel()
+        inputs = calibrator.inputs(scorer.index, completed, batch.side, scores)
         labels = np.arange(width := candidates.shape[1]) == 0
         # A query with n answers in valid comes up n times, each time with one of them.
         n = valid.answer_counts(queries)

@@ -15,8 +15,8 @@ from transkg.scoring.scorer import Scorer
 from transkg.training.hard_negatives import Sample, samples, standard_deviation
 from transkg.training.validation import Validator
 
-TRIPLES, PAIRS = 16_000, 10**9  # at most so many triples, and triples × entities
-ROUNDS = (1 / 32, 1 / 8, 1)  # the share of the triples in each
+TRIPLES, PAIRS = 8000, 4 * 10**8  # at most so many triples, and triples × entities
+ROUNDS = (1 / 16, 1 / 4, 1)  # the share of the triples in each
 FLATTENING = 0.7  # of the logits that negatives are drawn by, since the fit will move them
 
 STRENGTHS = (0.0, 0.1, 0.25, 0.5, 0.75, 1.0)
@@ -34,7 +34,9 @@ def with_linear_head(scorer: Scorer) -> Scorer:
     Which negatives are strong depends on the weights, so the fit goes in rounds, each on more triples.
     """
     graph, relations = scorer.graph, 2 * len(scorer.graph.relations)
-    only_for = np.array([True, *(f.only_for for f in scorer.features for _ in f.columns)])
+    only_for = np.array(
+        [True, *(f.only_for for f in scorer.features for _ in range(f.first_stage_columns))]
+    )
     start, units = np.float32(0.5) * only_for, np.ones(len(only_for), np.float32)
     start[0], units[0] = 2, standard_deviation(Scorer(scorer.model))
     scorer = replace(scorer, head=LinearHead(np.tile(start / units, (relations, 1))))
@@ -66,13 +68,14 @@ def _cross_entropy(
 
 def _inputs(scorer: Scorer, sample: Sample) -> np.ndarray:
     """(triples, 1 + columns, candidates): the model's score, then the features' values."""
-    batch, candidates, _ = sample
+    batch, candidates = sample[:2]
     found = Scorer(scorer.model).distances(batch.completed(candidates), batch.side)
     distances = found.cpu().numpy().reshape(candidates.shape)
     queries = batch.queries.take(batch.rows.repeat(candidates.shape[1]))
     values = [
         np.reshape(column, candidates.shape)
         for feature in scorer.features
-        for column in feature.values(scorer.index, queries, candidates.ravel())
+        if (count := feature.first_stage_columns)
+        for column in feature.values(scorer.index, queries, candidates.ravel())[:count]
     ]
     return np.stack([distances[:, :1] - distances, *values], 1, dtype=np.float32)

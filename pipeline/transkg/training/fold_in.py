@@ -1,7 +1,5 @@
 """Vectors for new entities: the model's own loss on their triples, with all else held still."""
 
-from dataclasses import replace
-
 import torch
 
 from transkg.errors import InputError
@@ -20,11 +18,13 @@ def folded_in(scorer: Scorer, graph: Graph) -> Scorer:
         return scorer.on(graph)
     average = old.weights["entity"].mean(0).expand(len(graph.entities) - first, -1)
     weights = old.weights | {"entity": torch.cat([old.weights["entity"], average])}
-    grown = replace(scorer, model=old.but(graph=graph, weights=weights))
+    grown = scorer.with_model(old.but(graph=graph, weights=weights))
 
     added = graph.train[len(old.graph.train) :]
+    if not len(theirs := added[added[:, ::2].max(1) >= first]):
+        return grown
     in_loss = grown if old.settings.neighbourhood == "loss" else Scorer(grown.model)
-    step = TrainStep(in_loss, added[added[:, ::2].max(1) >= first], first)
+    step = TrainStep(in_loss, theirs, first)
     for _ in range(ROUNDS):
         step.epoch(0)  # as in a first epoch, no search for near negatives is due
     if not grown.model.weights["entity"][first:].isfinite().all():

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 from torch import Tensor
@@ -37,9 +36,7 @@ class Trainer:
             k: v.clone() for k, v in self.model.learnt.items() if self.settings.averaging
         }
         # What valid and the callback see, and what the run ends with.
-        self.scorer = replace(
-            scorer, model=self.model.but(weights=self.model.weights | self.averages)
-        )
+        self.scorer = scorer.with_model(self.model.but(weights=self.model.weights | self.averages))
         self.first_spread = _spread(self.model.weights["entity"])
         self.history: list[Epoch] = []
         self.lr, self.best, self.checks_without_gain = self.settings.lr, -math.inf, 0

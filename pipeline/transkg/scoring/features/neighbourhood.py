@@ -11,11 +11,11 @@ import numpy as np
 from transkg.graph.graph import Graph, best_of_each
 from transkg.graph.index import Queries, TripleIndex
 from transkg.graph.statistics import overlaps
+from transkg.models.base.model import Model
 from transkg.rules.mining import Rules
 from transkg.rules.support import Support, best_paths
 from transkg.rules.walk import RuleTrie, count_paths
 from transkg.scoring.feature import SparseFeature, Tables
-from transkg.settings.run import RunSettings
 
 
 class Neighbourhood(SparseFeature):
@@ -24,8 +24,8 @@ class Neighbourhood(SparseFeature):
     columns = ("closest relation", "second closest relation", "third closest relation")
     only_for = True
 
-    def __init__(self, settings: RunSettings, tables: Tables) -> None:
-        super().__init__(settings, tables)
+    def __init__(self, model: Model, tables: Tables) -> None:
+        super().__init__(model, tables)
         relations, places = np.nonzero(used := tables["confidences"] > 0)
         forward, count = np.c_[relations, tables["relations"][used]], len(used)
         rules = np.r_[forward, (forward + count) % (2 * count)]

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from transkg.graph.graph import Graph
 from transkg.graph.index import Queries, TripleIndex
+from transkg.models.base.model import Model
 from transkg.rules.mining import Rules, mine_rules
 from transkg.rules.support import Support, best_paths
 from transkg.rules.walk import RuleTrie, count_paths
@@ -24,12 +25,10 @@ class Paths(SparseFeature):
         )
 
     columns = tuple(f"{kind} of {length}" for kind in ("best rule", "paths") for length in LENGTHS)
-    # Some splits remove the linked pairs from valid and test. To learn that would raise their
-    # scores, and spoil real predictions.
     only_for = True
 
-    def __init__(self, settings: RunSettings, tables: Tables) -> None:
-        super().__init__(settings, tables)
+    def __init__(self, model: Model, tables: Tables) -> None:
+        super().__init__(model, tables)
         self.rules = Rules(**tables)
         self.trie = RuleTrie(self.rules.relations)
         self.lengths = (self.rules.relations[:, 2:] >= 0).sum(1).clip(max=len(LENGTHS) - 1)

@@ -12,23 +12,20 @@ from transkg.scoring.feature import Combiner, Feature, Term
 
 class Priors(Feature):
     columns = ("seen in the slot", "count in the slot", "degree")
+    first_stage_columns = len(columns)
 
     def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
         counts = index.answer_counts(Queries(candidates, index.inverse(queries.relations)))
         return _columns(counts, index.degrees[candidates])
 
-    def term(
-        self, index: TripleIndex, queries: Queries, combiner: Combiner, only: np.ndarray | None
-    ) -> Term:
-        return _OncePerRelation(self, index, queries, combiner)
+    def term(self, queries: Queries, combiner: Combiner, wanted: np.ndarray | None) -> Term:
+        return _OncePerRelation(self, queries, combiner)
 
 
 class _OncePerRelation(Term):
     def apply_to_tile(self, distances: Tensor, candidates: range) -> None:
-        index, (relations, sizes) = (
-            self.index,
-            np.unique(self.queries.relations, return_counts=True),
-        )
+        index = self.feature.model.index
+        relations, sizes = np.unique(self.queries.relations, return_counts=True)
         counts = index.answer_count_grid(index.inverse(relations), candidates)
         values = _columns(counts, index.degrees[candidates.start : candidates.stop])
         amounts = self.combiner.tensor(values, relations[:, None], distances)

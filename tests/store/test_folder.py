@@ -14,11 +14,12 @@ from safetensors.torch import load_file, save_file
 import transkg
 from helpers import town_triples
 from transkg.evaluation.ranking import rank
-from transkg.store.format1 import FILES
+from transkg.store.folder import FILES
+from transkg.store.format1 import upgraded_tables
 
 # Each was written, with its scores, by the release in its name. Never make them anew.
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-RELEASED = sorted((FIXTURES / "format_1").iterdir())
+RELEASED = sorted(FIXTURES.glob("format_*/*"))
 with tarfile.open(FIXTURES / "models_0.3.1.tar.xz") as archive:  # every model, and its variants
     MODELS_0_3_1 = sorted(Path(member.name).name for member in archive if member.isdir())[1:]
 
@@ -60,7 +61,7 @@ def test_every_model_of_0_3_1_gives_its_scores_ranks_and_probabilities(unpacked,
     np.testing.assert_array_equal(ranks, rows[["head_rank", "tail_rank"]])
     model.save(tmp_path)
     again, first = (load_file(each / "weights.safetensors") for each in (tmp_path, unpacked / name))
-    torch.testing.assert_close(again, first, rtol=0, atol=0)
+    torch.testing.assert_close(again, upgraded_tables(first), rtol=0, atol=0)
 
 
 def test_a_folder_records_what_made_it_and_the_columns_of_its_head(tmp_path):
@@ -114,7 +115,7 @@ def test_crlf_is_no_damage(saved):
 @pytest.mark.parametrize(
     ("description", "message"),
     [
-        ({"format": 2, "settings": {"new": 1}}, "its format is 2; this transkg reads up to 1"),
+        ({"format": 3, "settings": {"new": 1}}, "its format is 3; this transkg reads up to 2"),
         ({"format": 1, "settings": {"model": "base"}}, "unknown model 'base'"),
         ({"format": 1, "settings": {"model": "..cli"}}, "model.json"),
         ([], "model.json"),
