@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.graph.graph import ANSWER, HEAD, TAIL
+from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.index import TripleIndex, ragged_arange
 from transkg.models.base.model import Tile
 from transkg.models.kernels.pairwise import ROUNDING
@@ -73,14 +73,9 @@ class RankCounter:
     """Counts, for a batch of triples, the candidates that beat the true answer; a tie is half."""
 
     def __init__(self, scorer: BatchScorer) -> None:
-        self.scorer, self.model, self.batch, batch = (
-            scorer,
-            scorer.model,
-            scorer.batch,
-            scorer.batch,
-        )
+        self.scorer, self.model, self.batch = scorer, scorer.model, (batch := scorer.batch)
         self.rows = self.model.ids(batch.rows)
-        self.truth = scorer.distances(batch.rows, batch.triples[:, ANSWER[batch.side]])
+        self.truth = scorer.distances(batch.rows, batch.answers)
         # Both are kept apart for the candidates that are known answers too, and for the others.
         self.ahead = self.truth.new_zeros(2, len(batch.triples), dtype=torch.float64)
         self.unsure: tuple[list[Tensor], list[Tensor]] = [], []  # (2, n): triple and candidate
@@ -150,7 +145,7 @@ class RankCounter:
         for ahead, pairs in zip(self.ahead, self.unsure, strict=True):
             if pairs:
                 triples, candidates = torch.cat(pairs, 1).cpu().numpy()
-                (others,) = np.nonzero(candidates != batch.triples[triples, ANSWER[batch.side]])
+                (others,) = np.nonzero(candidates != batch.answers[triples])
                 own, gaps = triples[others], self.truth.new_zeros(len(triples))
                 theirs = self.scorer.distances(batch.rows[own], candidates[others])
                 gaps[ids(others)] = self.truth[ids(own)] - theirs

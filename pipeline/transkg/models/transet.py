@@ -8,7 +8,7 @@ holds conj(F h), "shift" holds F r, and "kernel" holds √d F(c). The basis is o
 leaves L2 distances and SGD steps as the paper has them.
 """
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from torch import Generator, Tensor
 
@@ -28,7 +28,7 @@ TYPE_VECTORS = {HEAD: "c_h", TAIL: "c_t"}
 
 class TransET(Translation):
     class Settings(Translation.Settings):
-        recipes = ("softmax", "margin", "adversarial")
+        recipes: ClassVar[tuple[str, ...]] = ("softmax", "margin", "adversarial")
         defaults = {"sampler": "typed"}
         slot_types: SlotSource = "auto"
         type_rate: Annotated[NonNegative, OnlyIf(lambda run: run.optimiser == "sgd")] = 0.01

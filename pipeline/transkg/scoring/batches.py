@@ -24,6 +24,11 @@ class QueryBatch(NamedTuple):
     firsts: np.ndarray  # (queries, 3): the first triple of each
     rows: np.ndarray  # (n,): each triple's query
 
+    @property
+    def answers(self) -> np.ndarray:
+        """(n,): the entity on each triple's side that is asked for."""
+        return self.triples[:, ANSWER[self.side]]
+
     def completed(self, candidates: np.ndarray) -> np.ndarray:
         """(n × k, 3): each triple with each of its row of (n, k) candidates as the answer."""
         grid = self.triples.repeat(candidates.shape[1], axis=0)

@@ -60,7 +60,7 @@ def _with_members(
         start = starts[groups[row]]
         count, highest, total = min(MOST_MEMBERS, starts[groups[row] + 1] - start), -1.0, 0.0
         for place in range(start, start + count):
-            cosine = _dot(vectors, entities[row], items[place])
+            cosine = float(_dot(vectors, entities[row], items[place]))
             highest, total = max(highest, cosine), total + cosine
         values[0, row], values[1, row] = highest, total / count
     return values

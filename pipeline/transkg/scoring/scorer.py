@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.graph.graph import ANSWER, HEAD, TAIL, Graph, unique
+from transkg.graph.graph import HEAD, TAIL, Graph, unique
 from transkg.graph.index import TripleIndex
 from transkg.models.base.model import Kernel, Model, Scan, Tiles
 from transkg.models.kernels.choice import kernel_of
@@ -87,9 +87,10 @@ class Scorer:
         ready = BatchScorer(self.model, self.features, self.head, batch)
         if self.reranker:
             shortlist = Shortlist(ready, tiles)
-            rows, places = np.indices(shortlist.listed.shape)
-            pairs = (rows * self.index.entities + shortlist.candidates)[shortlist.listed]
-            amounts = self._corrections(shortlist, rows[:, 0], places)[shortlist.listed]
+            height, width = shortlist.listed.shape
+            rows, places = np.arange(height), np.tile(np.arange(width), (height, 1))
+            pairs = (rows[:, None] * self.index.entities + shortlist.candidates)[shortlist.listed]
+            amounts = self._corrections(shortlist, rows, places)[shortlist.listed]
             order = pairs.argsort()
             ready.corrections = SparseAmounts(
                 pairs[order], amounts[order], self.index.entities, Tensor.sub_
@@ -102,7 +103,7 @@ class Scorer:
         for batch in query_batches(self.model, triples, side):
             stage = BatchScorer(self.model, self.features, self.head, batch)
             shortlist = Shortlist(stage, self.first_stage.tiles(scan, batch))
-            yield shortlist, shortlist.places_of(batch.rows, batch.triples[:, ANSWER[side]])
+            yield shortlist, shortlist.places_of(batch.rows, batch.answers)
 
     def _corrections(
         self, shortlist: Shortlist, rows: np.ndarray, places: np.ndarray
@@ -113,33 +114,41 @@ class Scorer:
 
     def distances(self, triples: np.ndarray, side: int) -> Tensor:
         """(n,): the exact distances, when `side` is asked for."""
-        distances, ids = self.model.distances(self.model.ids(triples), side), self.model.ids
-        if self.head is None or not len(triples):
+        distances = self.model.distances(self.model.ids(triples), side)
+        if self.head is None:
             return distances
         # A triple of train is on no shortlist, and so needs no search.
-        reranked = ~self.index.contains(triples) & bool(self.reranker)
-        (others,), (reranked,) = np.nonzero(~reranked), np.nonzero(reranked)
+        searched = ~self.index.contains(triples) if self.reranker else np.zeros(len(triples), bool)
+        for chosen, combine in ((~searched, self._combined), (searched, self._reranked)):
+            if chosen.any():
+                rows = self.model.ids(np.flatnonzero(chosen))
+                distances[rows] = combine(triples[chosen], side, distances[rows])
+        return distances
+
+    def _combined(self, triples: np.ndarray, side: int, distances: Tensor) -> Tensor:
+        """The first stage's distances, in place of the model's."""
 
         def stage_for(batch: QueryBatch) -> BatchScorer:
-            wanted = unique(batch.rows * self.index.entities + batch.triples[:, ANSWER[side]])
+            wanted = unique(batch.rows * self.index.entities + batch.answers)
             return BatchScorer(self.model, self.features, self.head, batch, wanted)
 
-        def combine(stage: BatchScorer, among: np.ndarray) -> None:
-            batch, own = stage.batch, ids(among[stage.batch.places])
-            answers = batch.triples[:, ANSWER[side]]
-            distances[own] = stage.distances(batch.rows, answers, distances[own])
-
-        batches = list(query_batches(self.model, triples[others], side, AT_ONCE))
+        batches = list(query_batches(self.model, triples, side, AT_ONCE))
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:  # numpy works on one core
             for stage in (pool.map if len(batches) > 1 else map)(stage_for, batches):
-                combine(stage, others)
-        for shortlist, places in self.shortlists(triples[reranked], side) if len(reranked) else ():
-            combine(shortlist.stage, reranked)
+                batch, own = stage.batch, self.model.ids(stage.batch.places)
+                distances[own] = stage.distances(batch.rows, batch.answers, distances[own])
+        return distances
+
+    def _reranked(self, triples: np.ndarray, side: int, distances: Tensor) -> Tensor:
+        """The final distances, in place of the model's."""
+        for shortlist, places in self.shortlists(triples, side):
             batch, listed = shortlist.stage.batch, places >= 0
-            amounts = self._corrections(shortlist, batch.rows[listed], places[listed, None])[:, 0]
-            distances[ids(reranked[batch.places[listed]])] -= torch.from_numpy(amounts).to(
-                distances
-            )
+            own, amounts = self.model.ids(batch.places), np.zeros(len(places), np.float32)
+            amounts[listed] = self._corrections(
+                shortlist, batch.rows[listed], places[listed, None]
+            )[:, 0]
+            first = shortlist.stage.distances(batch.rows, batch.answers, distances[own])
+            distances[own] = first - torch.from_numpy(amounts).to(first)
         return distances
 
     def scores(self, triples: np.ndarray, side: int | None = None) -> np.ndarray:

@@ -127,8 +127,7 @@ class RunSettings(Settings):
     def feature_names(self) -> tuple[str, ...]:
         """The features that the run's scorer has."""
         if self.evidence:
-            off = () if self.text_model else ("sentences",)
-            off += () if self.text else TEXT_FEATURES
+            off = TEXT_FEATURES if not self.text else () if self.text_model else ("sentences",)
             return tuple(name for name in dict.fromkeys(self.features) if name not in off)
         return () if self.neighbourhood == "none" else ("neighbourhood",)
 

@@ -1,26 +1,17 @@
 """Fits a scorer's re-ranker, by the cross-entropy of held-out answers among all entities."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.graph.graph import ANSWER, HEAD, TAIL
-from transkg.graph.index import TripleIndex
 from transkg.models.base.model import Weights
-from transkg.progress import bar
-from transkg.scoring.batches import query_batches
 from transkg.scoring.reranker import Reranker, compressed
 from transkg.scoring.scorer import Scorer
-from transkg.scoring.shortlist import Shortlist
+from transkg.training.examples import ABSENT, Examples, examples_of
 from transkg.training.held_out import HeldOut
-
-HARDEST, EVERY = 24, 4  # negatives: the head of the shortlist, and then every fourth place
-ABSENT = -1e4  # the logit of a place that holds no negative
 
 WIDTHS = 64, 32
 FEWEST = 10  # examples, for a directed relation to have parameters of its own
@@ -29,60 +20,15 @@ EPOCHS, BATCH, LR, DECAY = 6, 128, 3e-3, 0.1
 SHRINKAGE = {"gain": 10, "shift": 10, "linear": 100}  # of a relation's own parameters, towards 0
 
 
-class Examples(NamedTuple):
-    """One for each query of a held-out triple. The first of its candidates is its answer."""
-
-    inputs: Tensor  # (n, candidates, columns)
-    logits: Tensor  # (n, candidates): the first stage's, plus the log of how many each stands for
-    listed: Tensor  # (n,): whether the answer is on the shortlist
-    rest: Tensor  # (n,): the logit of all that are not on it, together
-    relations: Tensor  # (n,): directed
-
-    def take(self, rows: Tensor) -> "Examples":
-        return Examples(*(each[rows] for each in self))
-
-
 def with_reranker(scorer: Scorer, held_out: Iterable[HeldOut]) -> Scorer:
     """It stays without one if no epoch does better than the first stage alone."""
-    found = [each for view in held_out for each in _examples(*view)]
+    found = [batch for each in held_out for batch in examples_of(each)]
     if not found:
         return scorer
     examples = Examples(*map(torch.cat, zip(*found, strict=True)))
-    found.clear()
+    found.clear()  # or they would be held twice
     generator = torch.Generator().manual_seed(scorer.model.settings.seed)
     return replace(scorer, reranker=_fitted(examples, 2 * scorer.index.relations, generator))
-
-
-def _examples(scorer: Scorer, triples: np.ndarray, known: TripleIndex) -> Iterator[Examples]:
-    scan = scorer.kernel.scan(2 * len(triples))
-    with bar("shortlists", 2 * len(triples), " queries") as progress:
-        for side in (HEAD, TAIL):
-            for batch in query_batches(scorer.model, triples, side):
-                tiles, rows = scorer.tiles(scan, batch, again=True), batch.rows
-                shortlist = Shortlist(stage := scorer.for_batch(batch, tiles), tiles)
-                answers = shortlist.places_of(rows, batch.triples[:, ANSWER[side]])
-                size = shortlist.listed.shape[1]
-                sampled = np.r_[: min(HARDEST, size), HARDEST + EVERY // 2 : size : EVERY]
-                places = np.c_[answers, np.tile(sampled, (len(rows), 1))]
-                cells = rows[:, None], places
-
-                usable = shortlist.listed[cells]
-                usable &= ~known.contains(batch.completed(shortlist.candidates[cells])).reshape(
-                    places.shape
-                )
-                usable[:, 0] = answers >= 0
-                counts = np.r_[1, np.where(sampled < HARDEST, 1, EVERY)]
-                logits = np.where(usable, np.log(counts) - shortlist.distances[cells], ABSENT)
-
-                sums = [(-d).logsumexp(1) for _, d in stage.unknown(tiles, scorer.index)]
-                total = torch.stack(sums).logsumexp(0).cpu().numpy().clip(min=ABSENT)
-                shares = np.exp((-shortlist.distances - total[:, None]).clip(max=0))
-                rest = total + np.log((1 - (shares * shortlist.listed).sum(1)).clip(min=1e-4))
-
-                inputs = shortlist.inputs(scorer.features, rows, places) * usable[..., None]
-                arrays = inputs, logits.astype(np.float32), answers >= 0, rest[rows]
-                yield Examples(*map(torch.from_numpy, (*arrays, batch.queries.relations[rows])))
-                progress.update(len(rows))
 
 
 def _losses(reranker: Reranker, examples: Examples) -> Tensor:
@@ -117,16 +63,14 @@ def _fitted(examples: Examples, relations: int, generator: torch.Generator) -> R
     best, least = None, checked_loss()
     for _ in range(EPOCHS):
         for rows in fitted[torch.randperm(len(fitted), generator=generator)].split(size):
-            penalty = sum(w * weights[name].square().sum() for name, w in SHRINKAGE.items()) / len(
-                fitted
-            )
+            penalty = sum(w * weights[name].square().sum() for name, w in SHRINKAGE.items())
             optimiser.zero_grad()
-            (_losses(reranker, examples.take(rows)).mean() + penalty).backward()
+            (_losses(reranker, examples.take(rows)).mean() + penalty / len(fitted)).backward()
             optimiser.step()
             schedule.step()
         if (loss := checked_loss()) < least:
             best, least = {name: each.detach().clone() for name, each in weights.items()}, loss
-    return best and Reranker(fixed | best)
+    return Reranker(fixed | best) if best else None
 
 
 def _input_tables(examples: Examples) -> Weights:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from transkg.graph.graph import ANSWER, HEAD, TAIL
+from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.index import TripleIndex
 from transkg.scoring.batches import QueryBatch, query_batches
 from transkg.scoring.scorer import Scorer
@@ -40,7 +40,7 @@ def samples(
                 log_weights = (sharpness * (distances - threshold)).clip(min=0)
             usable = np.isfinite(distances)
             log_weights = np.pad(np.where(usable, log_weights, -1e4), [(0, 0), (1, 0)])
-            candidates = np.c_[batch.triples[:, ANSWER[side]], negatives]
+            candidates = np.c_[batch.answers, negatives]
             yield Sample(batch, candidates, np.where(usable, distances, 0), log_weights)
 
 

@@ -29,9 +29,9 @@ class Sentences(Feature):
 
     def on(self, model: Model) -> Self:
         """New entities are encoded now."""
-        vectors, settings = self.tables["vectors"], model.settings
+        vectors, name = self.tables["vectors"], str(model.settings.text_model)
         if new := _sentences(model.graph, len(vectors)):
-            vectors = np.r_[vectors, sentence_vectors(settings.text_model, new, str(model.device))]
+            vectors = np.r_[vectors, sentence_vectors(name, new, str(model.device))]
         return type(self)(model, {"vectors": vectors})
 
     @cached_property

@@ -9,4 +9,5 @@ class Types(TraitFeature):
 
     def find_traits(self) -> Traits:
         graph = self.model.graph
-        return Traits(*(stated_types(graph) @ ancestors(graph)).nonzero(), len(graph.entities))
+        entities, types = (stated_types(graph) @ ancestors(graph)).nonzero()
+        return Traits(entities, types, len(graph.entities))
