@@ -71,7 +71,8 @@ def test_every_model_answers_as_its_scores_say_and_extends_without_moving(name):
     low = trained.audit(1000).query("reason == 'low score'")
     if name != "popularity":  # whose lowest scores tie
         assert 0 < len(low) < 0.021 * len(TRIPLES)
-        assert low.score.median() < np.median(trained.score(TRIPLES))
+        usual = pd.Series(trained.score(TRIPLES)).groupby(TRIPLES.relation).median()
+        assert (low.score < low.relation.map(usual)).mean() > 0.8
     assert len({*triples(trained.discover(5))} - {*triples(TRIPLES)}) == 5
 
     before = {table: values.clone() for table, values in trained.scorer.model.weights.items()}
@@ -130,7 +131,8 @@ def test_audit_names_the_wrong_triples_and_why():
 
 def test_similar_entities_are_neighbours_and_keep_to_a_type():
     assert model().similar("person2-2", 5)["entity"].str.startswith("person2-").all()
-    assert sorted(model().similar("person2-2", 2, type="FIRM")["entity"]) == ["firm2-0", "firm2-1"]
+    firms = fit("transet").similar("person2-2", 2, type="FIRM")
+    assert sorted(firms["entity"]) == ["firm2-0", "firm2-1"]
 
 
 @pytest.mark.parametrize("name", ["transe", "complex"])

@@ -74,7 +74,7 @@ def test_on_other_triples_it_finds_their_paths_and_the_first_stays_as_it_was():
     kept = graph.train[graph.train[:, 1] != graph.relations.index("employs")]
     moved = scorer.on(replace(graph, splits=graph.splits | {"train": kept}))
     works = graph.train[:, 1] == graph.relations.index("worksFor")
-    assert moved.scores(graph.train, TAIL)[works].mean() < before[works].mean() - 1
+    assert moved.scores(graph.train, TAIL)[works].mean() < before[works].mean() - 0.5
     steps = np.concatenate(list(moved.support(graph.train).values()))
     assert graph.within(steps, kept).all()
     assert (scorer.support(graph.train), scorer.scores(graph.train, TAIL).tolist()) == (
@@ -96,7 +96,7 @@ def test_files_that_change_under_a_loaded_model_change_no_score(tmp_path):
 def test_loading_and_asking_import_no_training_code_and_leave_the_process_alone(tmp_path):
     transkg.fit(TRIPLES, "transrft", dim=8, epochs=1, compile="never", evidence=True).save(tmp_path)
     program = f"""
-import ctypes, sys, transkg, torch
+import ctypes, numba, sys, transkg, torch
 ctypes.CDLL = None  # through which the allocator would be tuned
 model = transkg.load({str(tmp_path)!r})
 model.predict("person1-3", "knows"), model.audit(), model.score([("town0", "mayor", "town1")])

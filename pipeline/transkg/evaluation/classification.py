@@ -1,10 +1,10 @@
 """Triple classification: a triple is called true if its distance is under its relation's threshold."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from transkg.graph.holdout import FITTED, shuffled
 from transkg.scoring.scorer import Scorer
 
 FOLDS = 5
@@ -47,9 +47,9 @@ def accuracies(scorer: Scorer, *names: str) -> dict[str, float]:
 
 def _examples(scorer: Scorer, split: str) -> Examples:
     true, false = scorer.graph.splits[split], scorer.graph.splits[f"{split}_false"]
-    if scorer.reranker:
-        step = math.ceil(len(true) / RERANKED) or 1
-        true, false = true[::step], false[::step]
+    if scorer.reranker:  # which is kept from the part of valid that it was fitted on
+        drawn = (shuffled(scorer.graph, name) for name in (split, f"{split}_false"))
+        true, false = (x[int(FITTED * len(x)) * (split == "valid") :][:RERANKED] for x in drawn)
     triples = np.r_[true, false]
     return Examples(triples[:, 1], -scorer.scores(triples), np.arange(len(triples)) < len(true))
 
