@@ -19,6 +19,7 @@ benchmark: .venv/installed-dev
 	.venv/bin/python benchmarks/training.py
 	.venv/bin/python benchmarks/accuracy.py
 	.venv/bin/python benchmarks/scale.py
+	.venv/bin/python benchmarks/bounds.py
 	.venv/bin/python benchmarks/sweeps.py
 
 gpu: .venv/installed-dev

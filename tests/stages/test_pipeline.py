@@ -64,7 +64,7 @@ def test_no_change_reruns_nothing_and_the_outputs_are_as_promised(project):
     assert list(metrics["filtered"]) == ["mr", "mrr", "hits_at_1", "hits_at_3", "hits_at_10"]
     assert metrics["training"] == {
         "epochs": 20,
-        "parameters": 8 * (data["entities"] + data["relations"] + 2),
+        "parameters": 8 * (data["entities"] + 2 * data["relations"] + 2),
     }
     assert set(metrics["valid"]) == {"mrr", "quarter_mrr", "accuracy"}
     assert data["triples"] == data["train"] + data["valid"] + data["test"] == len(town_triples())
