@@ -1,4 +1,5 @@
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -154,6 +155,12 @@ def test_what_is_left_out_has_its_default_and_even_counting_keeps_to_the_device(
     )
     assert params.evaluate.hits_at == [1, 3, 10]
     assert params.runs["geo", "popularity"].in_use()["device"] == "cpu"
+
+
+def test_a_text_model_without_its_library_is_refused_before_any_training(monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    with pytest.raises(InputError, match="its extra `text`"):
+        params("train: {defaults: {evidence: true, text_model: some/model}}")
 
 
 def test_dbpedia_is_sampled_unless_all_is_asked_for():

@@ -10,6 +10,7 @@ from transkg.caching import cache_folder
 from transkg.devices import pick_device
 from transkg.errors import InputError
 from transkg.progress import notice
+from transkg.settings.run import NO_TEXT_EXTRA
 from transkg.writing import whole
 
 LONGEST = 64  # tokens of a text that count
@@ -34,7 +35,7 @@ def _encoded(model: str, texts: list[str], device: str) -> np.ndarray:
 
         encoder = SentenceTransformer(model, device=str(pick_device(device)))
     except ImportError:
-        raise InputError("text_model needs the extra `text`: pip install 'transkg[text]'") from None
+        raise InputError(NO_TEXT_EXTRA) from None
     except (OSError, ValueError) as error:
         raise InputError(f"text_model: cannot load {model}: {error}") from None
     encoder.max_seq_length = LONGEST

@@ -5,6 +5,7 @@ docs/settings.md explains them.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field
@@ -28,6 +29,7 @@ Automatic = Annotated[PositiveCount | None, Field(description="auto, or a whole 
 SlotSource = Literal["auto", "declared", "inferred"]
 
 EVIDENCE_KEYS = ("evidence", "features", "shortlist", "hidden", "text", "text_model")
+NO_TEXT_EXTRA = "text_model needs sentence-transformers: install transkg with its extra `text`"
 TEXT_FEATURES = ("mentions", "words", "sentences")
 FEATURES = (
     *("priors", "itself", "paths", "counts", "constants", "types", "slots", "links", "similar"),
@@ -133,6 +135,8 @@ class RunSettings(Settings):
 
     def check(self, given: Values) -> None:
         """Refuse settings that cannot work together. `given` has those that the user gave."""
+        if "sentences" in self.feature_names and not find_spec("sentence_transformers"):
+            raise InputError(NO_TEXT_EXTRA)
         if self.neighbourhood != "none" and self.evidence:
             raise InputError("evidence includes the neighbourhood; set one of the two off")
         if self.neighbourhood != "none" and self.scale == "product":

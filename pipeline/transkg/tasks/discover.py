@@ -46,9 +46,8 @@ def discover(scorer: Scorer, k: int, known: str, per_relation: int | None) -> An
         raise InputError("discover lists only triples that train lacks; known must be all or train")
     if not len(graph.splits["valid"]):
         raise InputError("discover needs a model that was trained with valid triples")
-    triples, sides, own, log_odds = _pool(
-        scorer.first_stage, RERANKED if scorer.reranker else FINALISTS
-    )
+    size = RERANKED if scorer.reranker else FINALISTS
+    triples, sides, own, log_odds = _pool(scorer.first_stage, size)
     other = np.empty(len(triples), np.float32)
     for side in (HEAD, TAIL):
         other[sides != side] = scorer.logits(triples[sides != side], side)

@@ -32,9 +32,8 @@ class Trainer:
     def __init__(self, scorer: Scorer, validator: Validator | None) -> None:
         self.model, self.settings = scorer.model, scorer.model.settings
         self.step, self.validator = TrainStep(scorer), validator
-        self.averages = {
-            k: v.clone() for k, v in self.model.learnt.items() if self.settings.averaging
-        }
+        averaged = self.model.learnt if self.settings.averaging else {}
+        self.averages = {name: table.clone() for name, table in averaged.items()}
         # What valid and the callback see, and what the run ends with.
         self.scorer = scorer.with_model(self.model.but(weights=self.model.weights | self.averages))
         self.first_spread = _spread(self.model.weights["entity"])
