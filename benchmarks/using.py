@@ -1,8 +1,8 @@
 """How fast and how good a trained model's answers are.
 
-    python benchmarks/using.py MODEL [--parts speed discover audit extend]
+    python benchmarks/using.py MODEL [--parts speed calibration discover audit checked update extend]
 
-`audit` and `extend` train MODEL's settings again, once and twice.
+All parts but the first two train MODEL's settings again, once or twice.
 """
 
 import argparse
@@ -17,10 +17,16 @@ import transkg
 from common import TRANSKG, duration, hardware, measure, timed
 from transkg.api.answers import TRIPLE_COLUMNS
 from transkg.api.trained import TrainedModel
+from transkg.evaluation.calibration import calibration_errors, right_verdicts
 from transkg.evaluation.ranking import rank
+from transkg.graph.graph import LABELLED_FALSE, SPLITS
+from transkg.graph.holdout import shuffled
 from transkg.graph.index import TripleIndex
 from transkg.graph.negatives import with_false_triples
+from transkg.graph.split import hold_out, split
 from transkg.processes import keep_freed_memory
+from transkg.scoring.context import Context
+from transkg.settings.data import SplitSettings
 from transkg.training.fit import fit, fit_uncalibrated
 from transkg.training.fold_in import folded_in
 
@@ -30,7 +36,7 @@ def labelled(graph, triples):
 
 
 def share_among(found, graph, triples):
-    return len(found.merge(labelled(graph, graph.distinct(triples)))) / len(found)
+    return len(found.merge(labelled(graph, graph.distinct(triples)))) / max(1, len(found))
 
 
 def speed(folder, model):
@@ -57,14 +63,36 @@ def speed(folder, model):
         )
 
 
+def without_reranker(model):
+    """Settings for the parts that the re-ranker plays no part in."""
+    return model.scorer.model.settings.model_copy(update={"shortlist": 0})
+
+
+def calibration(_, model):
+    graph, context = model.scorer.graph, Context(model.scorer)
+    for name, figure in calibration_errors(context, 100_000).items():
+        yield f"Calibration, on 100,000 queries: {name}", figure
+    right = right_verdicts(context, graph.splits["test"], graph.splits["test_false"])
+    yield "Right verdicts", f"{right.mean():.3f}"
+
+
 def discover(_, model):
-    graph, (seconds, found) = model.scorer.graph, timed(model.discover, 1000, "train")
+    """A tenth of the triples is hidden from the whole pipeline."""
+    graph = model.scorer.graph
+    parts = hold_out(
+        replace(graph, splits={"all": graph.distinct(graph.known)}), {"hidden": 0.1}, seed=7
+    )
+    rest = split(replace(graph, splits={"all": parts.train}), SplitSettings())
+    yield from discovered(TrainedModel(fit(rest, without_reranker(model))), parts.splits["hidden"])
+
+
+def discovered(model, hidden):
+    seconds, found = timed(model.discover, 1000)
     yield "discover", duration(seconds)
-    for split in ("valid", "test"):
-        yield (
-            f"Its top 1,000 that are in {split}",
-            f"{share_among(found, graph, graph.splits[split]):.3f}",
-        )
+    found = found[~found.implied]  # the graph lacks some mirrors of its own, which are in no split
+    for name, rows in (("top 100", found[:100]), ("top 1,000", found)):
+        share = share_among(rows, model.scorer.graph, hidden)
+        yield f"Its {name}: promised, and hidden", f"{rows.probability.mean():.2f}, {share:.2f}"
 
 
 def with_planted_triples(graph):
@@ -73,18 +101,58 @@ def with_planted_triples(graph):
     random = np.random.default_rng(1)
     source = replace(graph, splits={"valid": graph.known})
     false = with_false_triples(source, random).splits["valid_false"]
-    wrong = random.choice(false, len(false) // 100, replace=False)
-    ends = np.cumsum([len(graph.splits[split]) // 100 for split in ("valid", "test")])
+    return with_wrong_triples(graph, random.choice(false, len(false) // 100, replace=False))
+
+
+def with_wrong_triples(graph, wrong):
+    ends = np.cumsum([len(graph.splits[name]) // 100 for name in ("valid", "test")])
     shares = zip(("valid", "test", "train"), np.split(wrong, ends), strict=True)
-    splits = {split: np.r_[graph.splits[split], some].astype(np.int32) for split, some in shares}
+    splits = {name: np.r_[graph.splits[name], some].astype(np.int32) for name, some in shares}
     return replace(graph, splits=graph.splits | splits), wrong
 
 
 def audit(_, model):
     graph, wrong = with_planted_triples(model.scorer.graph)
-    seconds, found = timed(TrainedModel(fit(graph, model.scorer.model.settings)).audit, 100)
+    yield from audited(TrainedModel(fit(graph, without_reranker(model))), wrong)
+
+
+def checked(_, model):
+    """The 1% are false triples that the dataset's makers checked, as CoDEx has."""
+    graph = model.scorer.graph
+    if len(false := graph.splits.get(LABELLED_FALSE, ())):
+        wrong = np.random.default_rng(1).permutation(false)[: len(graph.known) // 100]
+        unlabelled = replace(graph, splits={name: graph.splits[name] for name in SPLITS})
+        graph = with_false_triples(
+            with_wrong_triples(unlabelled, wrong)[0], np.random.default_rng(0)
+        )
+        yield from audited(TrainedModel(fit(graph, without_reranker(model))), wrong)
+
+
+def audited(model, wrong):
+    seconds, found = timed(model.audit, 100)
     yield "audit", duration(seconds)
-    yield "Its precision at 100, with 1% planted", f"{share_among(found, graph, wrong):.2f}"
+    hits = share_among(found, model.scorer.graph, wrong) * len(found)
+    yield "Wrong triples in its top 100", f"{hits:.0f} of {len(found)}"
+
+
+def update(_, model):
+    """A tenth of train arrives later. Both models are measured on test, which neither has."""
+    graph, settings = model.scorer.graph, model.scorer.model.settings
+    whole = replace(
+        graph, splits={name: graph.splits[name] for name in ("train", "valid", "valid_false")}
+    )
+    parts = hold_out(
+        replace(whole, splits={"all": graph.distinct(graph.train)}), {"later": 0.1}, seed=7
+    )
+    old = TrainedModel(fit(replace(whole, splits=whole.splits | {"train": parts.train}), settings))
+    test = shuffled(graph, "test")[:5000]
+    for name, work in (
+        ("Retraining", lambda: fit(whole, settings)),
+        ("update", lambda: old.update(labelled(graph, parts.splits["later"]))),
+    ):
+        seconds, new = timed(work)
+        ranks = rank(new.scorer, test, model.scorer.known).filtered
+        yield name, f"MRR {np.mean(1 / ranks):.3f} in {duration(seconds)}"
 
 
 def extend(_, model):
@@ -117,7 +185,10 @@ def extend(_, model):
 
 
 def main():
-    parts = {part.__name__: part for part in (speed, discover, audit, extend)}
+    parts = {
+        part.__name__: part
+        for part in (speed, calibration, discover, audit, checked, update, extend)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("--parts", nargs="+", default=list(parts), choices=list(parts))

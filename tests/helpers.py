@@ -9,7 +9,7 @@ import torch
 from transkg.graph.split import split
 from transkg.graph.vocabulary import Text, Vocabulary
 from transkg.scoring.heads import LinearHead, ProductHead
-from transkg.scoring.reranker import Reranker
+from transkg.scoring.network import Network
 from transkg.scoring.scorer import Scorer
 from transkg.scoring.shortlist import OWN_COLUMNS
 from transkg.settings.data import SourceSettings, SplitSettings
@@ -19,7 +19,7 @@ from transkg.sources.builder import GraphBuilder
 from transkg.sources.own import read_own
 from transkg.sources.schema import SUBCLASS
 from transkg.training.fit import fit_uncalibrated, mined_features
-from transkg.training.fit_reranker import first_weights
+from transkg.training.fit_network import first_weights
 
 LEARNERS = [name for name in MODELS if name != "popularity"]
 
@@ -152,7 +152,7 @@ def with_random_reranker(scorer, shortlist=10):
     fixed = {"used": torch.arange(columns), "rows": torch.arange(relations)}
     fixed |= {"mean": torch.zeros(2 * columns), "deviation": torch.full((2 * columns,), 10.0)}
     moved = scorer.with_model(scorer.model.but(settings=settings))
-    return replace(moved, reranker=Reranker(fixed | weights))
+    return replace(moved, reranker=Network(fixed | weights))
 
 
 def with_neighbourhood(model, strength=0.7):

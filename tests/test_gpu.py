@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import transkg
-from helpers import VARIANTS, describe, towns, trained
+from helpers import VARIANTS, describe, labelled, towns, trained
 from transkg.api.trained import TrainedModel
 from transkg.evaluation.ranking import rank
 from transkg.settings.parts import names
@@ -49,12 +49,17 @@ def test_every_command_answers_as_on_the_cpu(values, tmp_path):
         lambda model: model.predict("person0-1", None, "town1"),
         lambda model: model.assess([("person0-1", "livesIn", "town1")]),
         lambda model: model.discover(10),
-        lambda model: model.audit(10),
+        lambda model: model.explain("person0-1", "livesIn", "town0"),
+        lambda model: model.predict("person0-1", "worksFor", type="Firm"),
         lambda model: model.similar("person0-1"),
     ):
         found, expected = (ask(each).select_dtypes(float) for each in (gpu, cpu))
         assert found.size
         pd.testing.assert_frame_equal(found, expected, atol=1e-3)
+    test = labelled(towns(), "test")
+    typed = [each.evaluate(test, typed=True)["filtered"]["mrr"] for each in (gpu, cpu)]
+    assert typed[0] == pytest.approx(typed[1], abs=0.01)
+    assert len(gpu.update([("town0", "twin", "town1")]).predict("town0", "twin"))
     grown = gpu.extend([("newcomer", "knows", f"person0-{n}") for n in range(6)])
     assert "town0" in list(grown.predict("newcomer", "livesIn", k=3)["tail"])
 

@@ -55,7 +55,7 @@ def test_every_figure_is_near_chance(noise, evidence):
     valid = metrics.pop("valid")
     # With evidence, a quarter of valid is measured, so its figure varies twice as much.
     assert valid.pop("accuracy") == pytest.approx(0.5, abs=0.1 if evidence else 0.05)
-    assert metrics.pop("classification")["accuracy"] == pytest.approx(0.5, abs=0.05)
+    assert [*metrics.pop("classification").values()] == pytest.approx([0.5, 0.5], abs=0.05)
     assert all(near(value, "mrr") for value in valid.values())
     assert max(metrics.pop("calibration").values()) < 0.03
     assert metrics.pop("shortlist", {"recall": 0})["recall"] < 1.5 * 128 / len(ranks)

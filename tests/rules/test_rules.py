@@ -23,9 +23,9 @@ def rules():
 def test_a_walk_finds_every_path_that_is_narrow_enough(monkeypatch, breadth, at_once):
     table, edges = rules().relations, edges_of(towns())
     monkeypatch.setattr("transkg.rules.walk.BREADTH", breadth)
-    monkeypatch.setattr("transkg.graph.index.AT_ONCE", at_once)
+    monkeypatch.setattr("transkg.rules.walk.AT_ONCE", at_once)
     queries = sorted(edges)[::37]
-    found = count_paths(INDEX, RuleTrie(table), Queries(*np.array(queries).T))
+    found = count_paths(INDEX, RuleTrie.of(table), Queries(*np.array(queries).T))
     expected = [
         (number * INDEX.entities + end, row)
         for number, (anchor, relation) in enumerate(queries)
@@ -62,7 +62,7 @@ def test_the_rules_that_made_the_graph_are_found_and_no_triple_supports_itself()
 
 def test_a_hub_gives_a_bounded_number_of_paths():
     graph = graph_of(train=[f"e{n} in hub" for n in range(20_000)])
-    siblings = RuleTrie(np.array([[0, 0, 1], [1, 1, -1]]))
+    siblings = RuleTrie.of(np.array([[0, 0, 1], [1, 1, -1]]))
     queries = Queries(np.arange(20_001), (np.arange(20_001) == 20_000) * 1)
     pairs, reaching, _ = count_paths(TripleIndex(graph, graph.train), siblings, queries)
     assert (len(pairs), set(reaching)) == (20_000, {1})  # and not 20,000²

@@ -1,6 +1,7 @@
 """The re-ranker's features, against plain loops over sets."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ def assert_values(name, expected, model=None):
     """`expected` takes an anchor, a directed relation and a candidate."""
     model = model or scrambled(model="transe")
     feature = part_class("feature", name)(model, {})
-    triples = np.r_[GRAPH.splits["test"][::3], GRAPH.splits["test_false"][::5], GRAPH.train[::50]]
+    triples = np.r_[GRAPH.splits["test"][::3], GRAPH.splits["test_false"][::5]]
     for side in (HEAD, TAIL):
         queries, candidates = model.index.queries(triples, side), triples[:, ANSWER[side]]
         found = np.transpose(feature.values(model.index, queries, candidates.astype(np.int64)))
@@ -127,6 +128,20 @@ def test_similar():
         return [vectors[anchor] @ vectors[candidate], *groups[0], *groups[1]]
 
     assert_values("similar", expected, model)
+
+
+@pytest.mark.parametrize("name", ["constants", "slots", "types", "links", "similar"])
+def test_a_stated_triple_has_about_the_values_that_it_would_have_if_it_were_not_stated(name):
+    model, feature = scrambled(model="transe"), part_class("feature", name)
+
+    def values(model, triple):
+        queries = model.index.queries(triple, TAIL)
+        return np.ravel(feature(model, {}).values(model.index, queries, triple[:, 2].astype(int)))
+
+    for row in range(0, len(GRAPH.train), 40):
+        without = model.but(graph=replace(GRAPH, splits={"train": np.delete(GRAPH.train, row, 0)}))
+        found, wanted = (values(each, GRAPH.train[[row]]) for each in (model, without))
+        np.testing.assert_allclose(found, wanted, rtol=0.15, atol=0.02)  # degrees differ by one
 
 
 def test_mentions_are_cosines_of_tf_idf_vectors():

@@ -20,6 +20,7 @@ from transkg.graph.graph import SPLITS, TAIL
 from transkg.graph.profile import profile
 from transkg.graph.split import TooSparse, split
 from transkg.rules.walk import count_paths
+from transkg.scoring.context import Context
 from transkg.scoring.scorer import Scorer
 from transkg.settings.data import SplitSettings
 from transkg.sources.builder import GraphBuilder
@@ -112,7 +113,7 @@ def test_saving_and_loading_change_nothing(tmp_path_factory, splits, values, lab
     assert all(labelled(loaded.graph, name) == labelled(graph, name) for name in SPLITS)
     torch.testing.assert_close(loaded.model.weights, model.weights, rtol=0, atol=0)
     np.testing.assert_array_equal(
-        *(each.logits(graph.splits["test"], TAIL) for each in (scorer, loaded))
+        *(Context(each).judge(graph.splits["test"]) for each in (scorer, loaded))
     )
 
 

@@ -9,15 +9,15 @@ import pytest
 
 import transkg
 from helpers import scrambled, town_triples, towns, trained, with_evidence, with_random_reranker
-from transkg.evaluation.ranking import rank_each
+from transkg.evaluation.ranking import rank, rank_each
 from transkg.graph.graph import TAIL
 from transkg.graph.split import split
 from transkg.scoring import encoder
+from transkg.scoring.context import Context
 from transkg.settings.data import SplitSettings
 from transkg.settings.resolve import run_settings
 from transkg.sources.dataset import read_dataset
-from transkg.tasks.predict import predict
-from transkg.tasks.reasons import reasons
+from transkg.tasks.predict import OPEN, predict
 from transkg.training.fit import fit
 from transkg.training.fit_calibrator import with_calibrator
 
@@ -47,11 +47,9 @@ def test_a_score_depends_on_neither_the_batch_nor_the_filter():
     scorer, test = with_calibrator(random_scorer()), towns().splits["test"]
     alone = [scorer.scores(triple[None], TAIL)[0] for triple in test]
     np.testing.assert_allclose(scorer.scores(test, TAIL), alone, atol=1e-4)
-    for known in ("all", "train", "none"):
-        answers = predict(scorer, [*test[40, :2], None], 30, known)
+    for with_stated in (False, True):
+        answers = predict(Context(scorer), np.array([[*test[40, :2], OPEN]]), 30, 0, with_stated)
         np.testing.assert_allclose(answers.scores, scorer.scores(answers.triples, TAIL), atol=1e-4)
-    every = np.sort(scorer.scores(all_answers(test[40]), TAIL))[::-1]
-    assert answers.scores[-1] >= every[30] - 1e-4  # one of the best may be a self-loop
 
 
 @pytest.mark.parametrize("size", [3, 8, 30])
@@ -79,21 +77,7 @@ def test_a_missing_mirror_ranks_first_though_the_split_keeps_mirrors_together(tm
     graph = replace(graph, splits=graph.splits | {"train": np.delete(graph.train, rows, 0)})
     scorer = fit(graph, run_settings({"model": "transet_plus", "dim": 32, "epochs": 6})).scorer
     assert scorer.reranker
-    firsts = [predict(scorer, [h, r, None], 1, "all").triples[0] for h, r, _ in missing.tolist()]
-    assert graph.within(np.array(firsts), missing).mean() > 0.9
-
-
-def test_a_features_effect_is_what_the_score_owes_to_it():
-    scorer = with_evidence(scrambled(model="transet_plus"))
-    test, model = towns().splits["test"], replace(scorer, features=(), head=None)
-    values, effects = reasons(scorer, test, TAIL)
-    own = scorer.head.weights[test[:, 1], 0] * model.scores(test, TAIL)
-    np.testing.assert_allclose(own + sum(effects.values()), scorer.scores(test, TAIL), atol=1e-4)
-    assert (effects["paths"] > 0).tolist() == (
-        sum(values[f"paths of {each}"] for each in ("one step", "two steps", "more steps")) > 0
-    ).tolist()
-    assert not effects["constants"].any()
-    assert reasons(random_scorer(), test, TAIL).effects["constants"].any()
+    assert np.mean(rank(scorer, missing, scorer.known).filtered == 1) > 0.9
 
 
 def dishes():

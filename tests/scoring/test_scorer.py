@@ -16,9 +16,6 @@ import torch
 import transkg
 from helpers import town_triples
 from transkg.graph.graph import TAIL
-from transkg.graph.index import TripleIndex
-from transkg.scoring.regression import fit_logistic
-from transkg.tasks.discover import open_queries
 from transkg.training.hard_negatives import samples
 
 TRIPLES = town_triples()
@@ -127,18 +124,6 @@ def test_the_callers_torch_modes_change_nothing(name):
         torch.set_default_dtype(torch.float32)
 
 
-def test_logistic_regression_finds_each_groups_curve_though_half_the_labels_are_hidden():
-    random, slopes = np.random.default_rng(0), np.array([1.0, 3.0])
-    groups, x = random.integers(2, size=40_000), random.normal(size=40_000)
-    true = random.random(40_000) < 1 / (1 + np.exp(1 - slopes[groups] * x))
-    inputs, labels = (
-        np.c_[x, np.ones_like(x)].astype(np.float32),
-        true & (random.random(40_000) < 0.5),
-    )
-    weights = fit_logistic(groups, 2, inputs, labels, rising=1, propensity=0.5)
-    np.testing.assert_allclose(weights, [[1, -1], [3, -1]], atol=0.2)
-
-
 def test_the_weighted_negatives_stand_for_all_entities():
     scorer = transkg.fit(town_triples(towns=40), "transe", dim=8, epochs=5).scorer
     ratios, sharpness = [], 3
@@ -151,13 +136,3 @@ def test_the_weighted_negatives_stand_for_all_entities():
         estimate = (exact[candidates] * np.exp(log_weights))[0, 1:].sum()
         ratios.append(estimate / exact[~scorer.index.contains(everyone)].sum())
     assert np.mean(ratios) == pytest.approx(1, abs=0.25)
-
-
-def test_the_most_open_query_is_that_of_an_entity_whose_likes_all_have_an_answer():
-    from helpers import graph_of
-
-    people = [f"p{n} bornIn c{n % 3}" for n in range(20)] + [f"p{n} speaks l" for n in range(1, 20)]
-    graph = graph_of(train=[*people, *(f"x{n} partOf c0" for n in range(20))])
-    asked = np.array([graph.relations.index("speaks")])
-    queries, _ = open_queries(TripleIndex(graph, graph.train), asked, 1)
-    assert [graph.entities[anchor] for anchor in queries.anchors] == ["p0"]

@@ -30,6 +30,10 @@ def test_a_released_model_gives_the_scores_that_it_gave_then(folder, tmp_path):
     transkg.load(folder).save(tmp_path)
     for model in (transkg.load(folder), transkg.load(tmp_path)):
         np.testing.assert_allclose(model.score(triples), triples.score, rtol=1e-4, atol=1e-5)
+        if "probability" in triples:
+            np.testing.assert_allclose(
+                model.assess(triples).probability, triples.probability, 1e-2, 1e-6
+            )
     for name in FILES[1:]:
         assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
 
@@ -42,14 +46,12 @@ def unpacked(tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", MODELS_0_3_1)
-def test_every_model_of_0_3_1_gives_its_scores_ranks_and_probabilities(unpacked, name, tmp_path):
+def test_every_model_of_0_3_1_gives_its_scores_and_ranks(unpacked, name, tmp_path):
     rows = pd.read_csv(unpacked / name / "scores.tsv", sep="\t")
     triples, model = rows[["head", "relation", "tail"]], transkg.load(unpacked / name)
     for side, column in (("head", "head_score"), ("tail", "tail_score"), (None, "score")):
         np.testing.assert_allclose(model.score(triples, side), rows[column], rtol=1e-4, atol=1e-5)
-    np.testing.assert_allclose(
-        model.assess(triples).probability, rows.probability, rtol=1e-3, atol=1e-6
-    )
+    assert model.assess(triples).probability.between(0, 1).all()
     graph = model.scorer.graph
     ids = [
         list(map(labels.index, rows[role]))
@@ -61,7 +63,16 @@ def test_every_model_of_0_3_1_gives_its_scores_ranks_and_probabilities(unpacked,
     np.testing.assert_array_equal(ranks, rows[["head_rank", "tail_rank"]])
     model.save(tmp_path)
     again, first = (load_file(each / "weights.safetensors") for each in (tmp_path, unpacked / name))
+    again = {name: table for name, table in again.items() if not name.startswith("calibrator.")}
     torch.testing.assert_close(again, upgraded_tables(first), rtol=0, atol=0)
+
+
+def test_an_old_folders_probabilities_are_fitted_once_and_the_folder_stays_as_it_is(capsys):
+    before = {path: path.read_bytes() for path in RELEASED[1].iterdir()}
+    first, second = (transkg.load(RELEASED[1]).assess(RELEASED[1] / "scores.tsv") for _ in range(2))
+    pd.testing.assert_frame_equal(first, second)
+    assert capsys.readouterr().err.count("fitted now") == 1
+    assert before == {path: path.read_bytes() for path in RELEASED[1].iterdir()}
 
 
 def test_a_folder_records_what_made_it_and_the_columns_of_its_head(tmp_path):

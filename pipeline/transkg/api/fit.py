@@ -4,8 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from transkg.api.trained import TrainedModel
+from transkg.api.vectors import starting_vectors
 from transkg.errors import InputError
 from transkg.graph.graph import Graph
 from transkg.graph.negatives import with_false_triples
@@ -32,6 +34,7 @@ def fit(
     nodes: Input = None,
     relation_types: Input = None,
     entity_types: Input = None,
+    init: pd.DataFrame | None = None,
     **settings: Any,
 ) -> TrainedModel:
     """Train on `triples`: a DataFrame, an (n, 3) array, a list of tuples or a file's path.
@@ -40,9 +43,14 @@ def fit(
 
     The other tables take the same forms. `nodes` has an id, and any of name, description and type;
     `relation_types` has relation, domain and range; `entity_types` has entity and type. Without
-    `valid`, a few triples are held out for early stopping. `settings` are those of params.yaml: a
+    `valid`, a few triples are held out for early stopping. `init` has entities' vectors to start
+    from, as `embeddings` gives them. `settings` are those of params.yaml: a
     run's, and `columns`, `node_columns` and `encoding`.
     """
+    for key, value in settings.items():
+        if isinstance(value, pd.DataFrame | pd.Series | np.ndarray):
+            hint = "; measure a trained model with its `evaluate`" * (key == "test")
+            raise InputError(f"fit takes no table named {key!r}{hint}")
     reading = {key: settings.pop(key) for key in TableSettings.model_fields if key in settings}
     run = run_settings(check_layer(settings, "", model) | {"model": model})
     if run.repeats > 1:
@@ -59,10 +67,14 @@ def fit(
     if skipped := in_words(builder.notes.skipped):
         notice(f"Skipped: {skipped}.")
 
-    random = np.random.default_rng(0)
     if valid is None:
         graph = _with_valid(graph, run)
-    return TrainedModel(training.fit(with_false_triples(graph, random), run))
+    start = None
+    if init is not None:
+        start, dim = starting_vectors(init, graph, run, "dim" in settings)
+        run = run_settings(check_layer(settings, "", model) | {"model": model, "dim": dim})
+    graph = with_false_triples(graph, np.random.default_rng(0))
+    return TrainedModel(training.fit(graph, run, start=start))
 
 
 def _with_valid(graph: Graph, run: RunSettings) -> Graph:
@@ -70,7 +82,13 @@ def _with_valid(graph: Graph, run: RunSettings) -> Graph:
     if training.needs_valid(run):
         share = min(VALID_SHARE, run.check_facts / len(triples))
         try:
-            return hold_out(graph, {"valid": share})
+            graph = hold_out(graph, {"valid": share})
+            notice(
+                f"{len(graph.splits['valid']):,} triples are held out as valid. Answers use them, and "
+                "`update` trains on them too."
+            )
+            return graph
         except TooSparse:
             notice("The graph is too sparse to hold triples out, so nothing is chosen on valid.")
-    return replace(graph, splits={"train": triples, "valid": triples[:0]})
+    others = {name: each for name, each in graph.splits.items() if name != "all"}
+    return replace(graph, splits=others | {"train": triples, "valid": triples[:0]})

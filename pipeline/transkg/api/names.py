@@ -42,6 +42,8 @@ class Names:
 
     def of_argument(self, text: object) -> int:
         """The number of what a person means by this text, whatever its case and spacing."""
+        if pd.api.types.is_list_like(text):
+            raise InputError(f"expected one {self.noun}, got a {type(text).__name__}")
         text = str(text)
         if found := self._exact(text) or self._loose(text):
             return self._only(text, found)

@@ -2,66 +2,55 @@
 
 import sys
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import Any
 
 import pandas as pd
 
+from transkg.api.readable import holds_paths, readable
 from transkg.errors import InputError
-from transkg.graph.labels import as_cell, as_iri, local_name, printable
+from transkg.graph.labels import OWN_NAMESPACE, as_cell, as_iri, printable
 
 TRIPLE = ["head", "relation", "tail"]
-PATHS = ("support", "support_names")  # columns whose cells are lists of triples
 WIDEST = 60  # a longer cell pushes its own row's later cells aside, and no other row's
 
 
-def show(rows: pd.DataFrame, output: str | None) -> None:
+def show(rows: pd.DataFrame, output: str | None, base: str | None = None) -> None:
     output = output or ("table" if sys.stdout.isatty() else "tsv")
+    if base and (output != "nt" or as_iri(base) != base):
+        raise InputError(
+            "--base is for --format nt, and must be an IRI such as http://example.org/"
+        )
     if output != "table":
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
-    lines = {"table": _table, "tsv": _tsv, "json": _json, "nt": _ntriples}[output](rows)
+    ntriples = partial(_ntriples, base=base or OWN_NAMESPACE)
+    lines = {"table": _table, "tsv": _tsv, "json": _json, "nt": ntriples}[output](rows)
     sys.stdout.writelines(f"{line}\n" for line in lines)
 
 
 def _cells(column: pd.Series, text: Callable[[str], str], number: str) -> list[str]:
     values: list[Any] = column.tolist()
-    if column.name in PATHS:
+    if holds_paths(column):
         return ["; ".join(" ".join(map(text, triple)) for triple in path) for path in values]
     if column.dtype.kind == "f":
-        return [number % each for each in values]
-    return list(map(text if column.dtype.kind == "O" else str, values))
-
-
-def _readable(rows: pd.DataFrame) -> pd.DataFrame:
-    """With names in place of ids. Where two ids of a column share a name, the id is shown too."""
-
-    def shown(label: str, name: str) -> str:
-        return local_name(label) if name == label else name
-
-    rows = rows.copy()
-    for role in rows.columns.intersection([*TRIPLE, "entity"]):
-        labels = rows[role]
-        stated = rows.pop(f"{role}_name") if f"{role}_name" in rows else labels
-        names = pd.Series(list(map(shown, labels, stated)), dtype=object)
-        shared = labels.groupby(names).transform("nunique") > 1
-        rows[role] = [
-            name if not twice else label if name == local_name(label) else f"{name} ({label})"
-            for label, name, twice in zip(labels, names, shared, strict=True)
-        ]
-    if "support" in rows:
-        named = rows.pop("support_names") if "support_names" in rows else rows["support"]
-        paths = zip(rows["support"], named, strict=True)
-        rows["support"] = pd.Series(
-            [[list(map(shown, *pair)) for pair in zip(*path, strict=True)] for path in paths],
-            dtype=object,
-        )
-    return rows
+        return ["" if each != each else number % each for each in values]
+    if column.dtype.kind == "O":
+        return [text(each) if isinstance(each, str) else "" for each in values]
+    return list(map(str, values))
 
 
 def _table(rows: pd.DataFrame) -> Iterable[str]:
+    if "speaks" not in rows or "confidence" not in rows:
+        return _aligned(rows)
+    # An explanation says its triple once, above the reasons.
+    first = rows.columns.get_loc("speaks")
+    return [*_aligned(rows.iloc[:1, :first]), "", *_aligned(rows.iloc[:, first:])]  # type: ignore[misc]
+
+
+def _aligned(rows: pd.DataFrame) -> Iterable[str]:
     columns = []
-    for heading, column in _readable(rows).items():
+    for heading, column in readable(rows).items():
         cells = _cells(column, str, "%.3f")
         if any(cells) or not cells:
             cells = [printable(cell) for cell in (str(heading), *cells)]
@@ -73,15 +62,22 @@ def _table(rows: pd.DataFrame) -> Iterable[str]:
 
 def _tsv(rows: pd.DataFrame) -> Iterable[str]:
     columns = [_cells(column, cache(as_cell), "%.6g") for _, column in rows.items()]
-    return chain(["\t".join(rows.columns)], map("\t".join, zip(*columns, strict=True)))
+    return chain(
+        ["\t".join(map(as_cell, rows.columns))], map("\t".join, zip(*columns, strict=True))
+    )
 
 
 def _json(rows: pd.DataFrame) -> Iterable[str]:
     return [rows.to_json(orient="records", double_precision=7, force_ascii=False)]
 
 
-def _ntriples(rows: pd.DataFrame) -> Iterable[str]:
-    if "head" not in rows:
+def _ntriples(rows: pd.DataFrame, base: str) -> Iterable[str]:
+    """Each triple's probability follows it as a comment."""
+    if "head" not in rows or "speaks" in rows:
         raise InputError("--format nt is for triples; use table, tsv or json")
-    iri = cache(as_iri)
-    return (f"<{iri(h)}> <{iri(r)}> <{iri(t)}> ." for h, r, t in rows[TRIPLE].to_numpy())
+    iri, probabilities = (
+        cache(partial(as_iri, base=base)),
+        _cells(rows["probability"], str, " # %.3g"),
+    )
+    lines = zip(rows[TRIPLE].to_numpy(), probabilities, strict=True)
+    return (f"<{iri(h)}> <{iri(r)}> <{iri(t)}> .{comment}" for (h, r, t), comment in lines)

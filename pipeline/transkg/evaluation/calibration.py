@@ -1,38 +1,43 @@
-"""How far a scorer's probabilities are from the share of its answers that are true."""
+"""How far a scorer's probabilities and verdicts are from what test holds."""
 
 import numpy as np
-from scipy.special import expit
 
-from transkg.graph.graph import HEAD, TAIL, Graph
-from transkg.scoring.batches import query_batches
-from transkg.scoring.scorer import Scorer
-from transkg.scoring.search import Search
+from transkg.graph.graph import best_of_each
+from transkg.scoring.context import Context
+from transkg.scoring.query_draw import QueryDraw
+from transkg.scoring.search import best_answers
 
 SHOWN, BINS = 10, 10  # the answers to a query that the error is measured on; their bins
+QUERIES, PAIRS = 5000, 4 * 10**8  # at most so many queries, and queries × entities
 
 
-def calibration_errors(scorer: Scorer, triples: np.ndarray) -> dict[str, float]:
-    """Expected calibration error on the triples' queries: over the ten best answers that train
-    lacks, which count as true if valid or test has them, and over the best."""
-    search, probabilities, truths = Search(scorer, 2 * len(triples)), [], []
-    for side in (HEAD, TAIL):
-        for batch in query_batches(scorer.model, triples, side):
-            distances, best = search.top_k(batch, scorer.index, SHOWN)
-            answers, offered = batch.completed(best), np.isfinite(distances)
-            once = np.unique(batch.rows, return_index=True)[1]
-            scores = np.where(offered, -distances, 0).ravel()
-            probability = expit(scorer.logits(answers, side, scores)).reshape(best.shape)
-            probabilities.append((probability * offered)[once])
-            truths.append((scorer.known.contains(answers).reshape(best.shape) & offered)[once])
-    found, truth = np.concatenate(probabilities), np.concatenate(truths)
-    return {"error": _error(found, truth), "error_of_best": _error(found[:, 0], truth[:, 0])}
+def calibration_errors(context: Context, count: int = 0) -> dict[str, float]:
+    """Expected calibration errors on about `count` queries, drawn without a look at valid or test.
+
+    An answer is true if test has it. Those in valid, which the calibrator has seen, are left out,
+    and the others' probabilities are those given that they are not in valid.
+    """
+    graph, count = context.graph, count or min(QUERIES, max(500, PAIRS // context.index.entities))
+    queries = QueryDraw(context, count, seed=1).queries
+    rows, triples, _ = best_answers(context.scorer.first_stage, queries, context.index, SHOWN)
+    held_out, valid = context.judge(triples).probabilities, graph.splits["valid"]
+    share = len(valid) / (len(graph.known) - len(graph.train))
+    found = held_out * (1 - share) / (1 - held_out * share).clip(min=1e-9)
+    truth, unseen = context.trained.known.contains(triples), ~graph.within(triples, valid)
+    is_best = np.isin(np.arange(len(rows)), best_of_each(rows, held_out, 1))
+    groups = {"error": True, "error_of_best": is_best, "error_above_half": found > 0.5}
+    chosen = {name: unseen & each for name, each in groups.items()}
+    errors = {name: _error(found[x], truth[x]) for name, x in chosen.items() if x.any()}
+    return errors | {"answers_above_half": int(chosen["error_above_half"].sum())}
 
 
 def _error(probabilities: np.ndarray, truth: np.ndarray) -> float:
-    gaps = np.bincount((probabilities.ravel() * BINS).astype(int), (probabilities - truth).ravel())
-    return float(np.abs(gaps).sum() / probabilities.size)
+    gaps = np.bincount((probabilities * BINS).astype(int), probabilities - truth)
+    return round(float(np.abs(gaps).sum() / len(truth)), 4)
 
 
-def affordable(graph: Graph, most: int) -> int:
-    """How many triples to fit or to check a calibrator on, so that it takes a few seconds."""
-    return min(most, max(200, most * 100_000 // len(graph.entities)))
+def right_verdicts(context: Context, true: np.ndarray, false: np.ndarray) -> np.ndarray:
+    """(true + false,). Empty unless there are false triples too."""
+    triples = np.r_[true, false][: None if len(false) else 0]
+    verdicts = context.verdicts(triples, context.judge(triples))
+    return verdicts == (np.arange(len(triples)) < len(true))

@@ -18,7 +18,7 @@ class Examples(NamedTuple):
     distances: np.ndarray
     truth: np.ndarray
 
-    def where(self, chosen: np.ndarray) -> "Examples":
+    def where(self, chosen: np.ndarray) -> Examples:
         return Examples(*(each[chosen] for each in self))
 
 

@@ -5,16 +5,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from transkg.evaluation.calibration import affordable, calibration_errors
+from transkg.evaluation.calibration import calibration_errors, right_verdicts
 from transkg.evaluation.classification import accuracies
 from transkg.evaluation.ranking import rank, rank_each
 from transkg.graph.graph import SIDES
 from transkg.graph.holdout import first_three_quarters, last_quarter, shuffled
+from transkg.graph.index import TripleIndex
 from transkg.graph.statistics import CATEGORIES, categories
+from transkg.graph.types import SlotTypes
+from transkg.scoring.context import Context
 from transkg.scoring.scorer import Scorer
 
 # Past this many test triples × entities, which would take an hour on two cores, a sample is ranked.
 MOST_PAIRS, SAMPLE = 10**12, 5000
+JUDGED = 20_000  # true triples of test, at most, whose verdicts are counted
 RECALLED = 2000  # test triples on which the shortlist's recall is measured
 
 
@@ -26,44 +30,63 @@ class Evaluation(NamedTuple):
 
 def evaluate(scorer: Scorer, hits_at: Sequence[int], most: int | str = "auto") -> Evaluation:
     """`most` is the `evaluate.facts` setting."""
-    graph, head = scorer.graph, scorer.head
+    graph = scorer.graph
     if most == "auto" and len(graph.splits["test"]) * len(graph.entities) > MOST_PAIRS:
         most = SAMPLE
     sample = slice(most if isinstance(most, int) else None)
     test = shuffled(graph, "test")[sample]
-    ranks, *alone = rank_each(
-        [scorer, Scorer(scorer.model)][: 2 if head else 1], test, scorer.known
-    )
+    metrics, ranks = link_prediction(scorer, test, scorer.known, hits_at)
     accuracy = accuracies(scorer, "valid", "test")
-    calibrated = test[: affordable(graph, 1000)]
+    classification, calibration = {"accuracy": accuracy.get("test", [])}, {}
+    if scorer.calibrator and scorer.calibrator.held_out:
+        context, judged = (
+            Context(scorer),
+            (shuffled(graph, x)[:JUDGED] for x in ("test", "test_false")),
+        )
+        classification["verdict_accuracy"] = right_verdicts(context, *judged)
+        calibration = calibration_errors(context)
+    counts = metrics.pop("test_facts")
+    if len(test) < len(graph.splits["test"]):
+        counts["sampled_from"] = len(graph.splits["test"])
+    metrics |= {
+        "classification": _means(classification),
+        "calibration": calibration,
+        "valid": _means(_on_valid(scorer, sample) | {"accuracy": accuracy.get("valid", [])}),
+        "test_facts": counts,
+    }
+    return Evaluation({name: group for name, group in metrics.items() if group}, test, ranks)
 
-    def summary(ranks: np.ndarray) -> dict[str, float]:
-        hits = {f"hits_at_{k}": ranks <= k for k in sorted({*hits_at, 10})}
-        return _means({"mr": ranks, "mrr": 1 / ranks, **hits})
 
-    category = categories(graph)[test[:, 1]]
-    metrics: dict[str, Any] = {
-        "filtered": summary(ranks.filtered),
-        "raw": summary(ranks.raw),
-        "unlinked": summary(ranks.filtered[~graph.linked(test)]),
-        **({f"without_{head.name}": summary(alone[0].filtered)} if head else {}),
-        "shortlist": _means({"recall": _shortlisted(scorer, test[:RECALLED])}),
+def link_prediction(
+    scorer: Scorer,
+    triples: np.ndarray,
+    known: TripleIndex,
+    hits_at: Sequence[int],
+    types: SlotTypes | None = None,
+) -> tuple[dict[str, Any], np.ndarray]:
+    """The figures that come from ranks, and the (n, 2) filtered ranks. `types` as in `rank_each`."""
+    graph, head = scorer.graph, scorer.head
+    scorers = [scorer, Scorer(scorer.model)][: 2 if head else 1]
+    (raw, ranks), *alone = rank_each(scorers, triples, known, types=types)
+    category = categories(graph)[triples[:, 1]]
+    metrics = {
+        "filtered": summary(ranks, hits_at),
+        "raw": summary(raw, hits_at),
+        "unlinked": summary(ranks[~graph.linked(triples)], hits_at),
+        **({f"without_{head.name}": summary(alone[0].filtered, hits_at)} if head else {}),
+        "shortlist": _means({"recall": _shortlisted(scorer, triples[:RECALLED])}),
         "hits_at_10_by_category": {
-            name: _means(
-                {c: ranks.filtered[category == n, side] <= 10 for n, c in enumerate(CATEGORIES)}
-            )
+            name: _means({c: ranks[category == n, side] <= 10 for n, c in enumerate(CATEGORIES)})
             for name, side in SIDES.items()
         },
-        "classification": _means({"accuracy": accuracy.get("test", [])}),
-        "calibration": _means(calibration_errors(scorer, calibrated) if scorer.calibrator else {}),
-        "valid": _means(_on_valid(scorer, sample) | {"accuracy": accuracy.get("valid", [])}),
-        "test_facts": {"all": len(test), "unseen": int(graph.unseen(test).sum())},
+        "test_facts": {"all": len(triples), "unseen": int(graph.unseen(triples).sum())},
     }
-    if len(test) < len(graph.splits["test"]):
-        metrics["test_facts"]["sampled_from"] = len(graph.splits["test"])
-    return Evaluation(
-        {name: group for name, group in metrics.items() if group}, test, ranks.filtered
-    )
+    return {name: group for name, group in metrics.items() if group}, ranks
+
+
+def summary(ranks: np.ndarray, hits_at: Sequence[int]) -> dict[str, float]:
+    hits = {f"hits_at_{k}": ranks <= k for k in sorted({*hits_at, 10})}
+    return _means({"mr": ranks, "mrr": 1 / ranks, **hits})
 
 
 def _shortlisted(scorer: Scorer, triples: np.ndarray) -> list[bool]:

@@ -14,6 +14,7 @@ from torch import Tensor
 
 from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.index import TripleIndex, ragged_arange
+from transkg.graph.types import SlotTypes
 from transkg.models.base.model import Tile
 from transkg.models.kernels.pairwise import ROUNDING
 from transkg.progress import bar
@@ -43,10 +44,12 @@ def rank_each(
     known: TripleIndex,
     tile: tuple[int, int] = (0, 0),
     times: int = 1,
+    types: SlotTypes | None = None,
 ) -> list[Ranks]:
     """The triples' ranks under scorers that share a model, whose distances are found only once.
 
     `tile` is queries × candidates, if not the usual. `times` is about how often this will be asked.
+    With `types`, the only candidates are the members of the slot's type, as the answers must be.
     """
     first, ids = scorers[0], scorers[0].model.ids
     scan = first.kernel.scan(2 * len(triples) * times, ids(np.unique(triples[:, 1])))
@@ -59,6 +62,11 @@ def rank_each(
                 for candidates in candidate_ranges(first.model, len(batch.firsts), tile[1]):
                     rows, columns = map(ids, known.answers(batch.queries, candidates))
                     distances = tiles(candidates)
+                    if types:
+                        barred = types.barred(batch.firsts[:, 1], side, candidates)
+                        distances.values[torch.from_numpy(barred).to(first.model.device)] = (
+                            torch.inf
+                        )
                     for counter in counters:
                         counter.count(distances, candidates, rows, columns)
                     del distances  # or two tiles would exist while the next is made

@@ -20,6 +20,7 @@ ANSWER, ANCHOR = (0, 2), (2, 0)
 SIDES = {"head": HEAD, "tail": TAIL}
 SLOTS = {HEAD: "domain", TAIL: "range"}
 SPLITS = ("train", "valid", "test")
+LABELLED_FALSE = "labelled_false"
 THING = "http://www.w3.org/2002/07/owl#Thing"  # type 0, which holds every entity
 
 
@@ -28,7 +29,8 @@ class Graph:
     """Ids index the label lists, which a reader sorts, so that the order of the input never matters.
 
     `splits` holds (n, 3) arrays of triples: "all" before the split; after it "train", "valid" and
-    "test", with "valid_false" and "test_false" for triple classification.
+    "test", with "valid_false" and "test_false" for triple classification. "labelled_false" has
+    those that the data calls false, in whichever split, and those that `update` removed.
     """
 
     entities: list[str]
@@ -146,7 +148,7 @@ class Graph:
         self.vocabulary.save(folder)
 
     @classmethod
-    def load(cls, folder: Path) -> "Graph":
+    def load(cls, folder: Path) -> Graph:
         if not (folder / "graph.safetensors").is_file():
             raise InputError(f"{folder / 'graph.safetensors'} is missing")
         labels = json.loads((folder / "labels.json").read_bytes())

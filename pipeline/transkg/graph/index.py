@@ -16,6 +16,7 @@ from transkg.graph.graph import ANCHOR, HEAD, TAIL, Graph, among, unique
 from transkg.graph.lists import Lists, bounded_lists
 
 AT_ONCE = 2**17  # values of `ragged_chunks` that are made together, which bounds its memory
+FEW = 500  # queries, for which a binary search is quicker than a call to pandas
 MOST_MEMBERS = 2048  # of `answer_lists` and `filler_lists`, which bounds the work at hubs
 
 
@@ -23,7 +24,7 @@ class Queries(NamedTuple):
     anchors: np.ndarray  # (queries,)
     relations: np.ndarray  # (queries,): directed
 
-    def take(self, rows: Any) -> "Queries":
+    def take(self, rows: Any) -> Queries:
         return Queries(self.anchors[rows], self.relations[rows])
 
 
@@ -34,6 +35,16 @@ class Adjacency(NamedTuple):
     starts: np.ndarray  # (queries,): where its answers begin
     sizes: np.ndarray  # (queries,): how many it has
     answers: np.ndarray  # (2 × triples,)
+
+
+class Edges(NamedTuple):
+    """The rows of `Adjacency` in order of anchor and then relation, for walking the graph."""
+
+    first: np.ndarray  # (entities + 1,): each entity's first row
+    relations: np.ndarray  # (queries,): directed
+    starts: np.ndarray
+    sizes: np.ndarray
+    answers: np.ndarray
 
 
 class TripleIndex:
@@ -50,6 +61,16 @@ class TripleIndex:
         """The queries that ask for one side of (n, 3) triples."""
         anchors, relations = triples[:, [ANCHOR[side], 1]].astype(np.int64).T
         return Queries(anchors, relations if side == TAIL else self.inverse(relations))
+
+    def queries_for(self, triples: np.ndarray, sides: np.ndarray) -> Queries:
+        """The same, with a side for each."""
+        (heads, relations, tails), back = triples.astype(np.int64).T, sides == HEAD
+        return Queries(np.where(back, tails, heads), relations + back * self.relations)
+
+    def triples(self, queries: Queries, answers: np.ndarray) -> np.ndarray:
+        """(n, 3): each query with its answer."""
+        triples = np.c_[queries.anchors, queries.relations % self.relations, answers]
+        return np.where(queries.relations[:, None] < self.relations, triples, triples[:, ::-1])
 
     def query_keys(self, queries: Queries) -> np.ndarray:
         """One integer for each query, in order of relation and then anchor."""
@@ -75,6 +96,17 @@ class TripleIndex:
         starts, stops = np.searchsorted(self.keys, [firsts, firsts + len(candidates)])
         rows, places = ragged_arange(starts, stops - starts)
         return rows, self.keys.take(places) - firsts.take(rows)
+
+    def random_answers(self, relations: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """For each directed relation, which must have a triple: the answer of any of its triples."""
+        limits = self.keys.searchsorted(np.stack([relations, relations + 1]) * self.entities**2)
+        return self.adjacency.answers[random.integers(*limits)]
+
+    def random_fillers(self, relations: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """The same, but an entity is no likelier for being the answer of many."""
+        keys, inverses = self.adjacency.keys, self.inverse(relations)
+        limits = keys.searchsorted(np.stack([inverses, inverses + 1]) * self.entities)
+        return keys[random.integers(*limits)] % self.entities
 
     def with_answers_as(self, new_ids: np.ndarray) -> Self:
         """The same queries with their answers renumbered, for `answers` alone."""
@@ -126,13 +158,24 @@ class TripleIndex:
         )
 
     @cached_property
-    def relation_masks(self) -> np.ndarray:
-        """(2, entities): bitmasks of the directed relations that leave each entity, and that arrive."""
-        anchors, relations = self.queries_of(self.adjacency.keys)
-        masks = np.zeros((2, self.entities), np.int64)
-        for row, each in zip(masks, (relations, self.inverse(relations)), strict=True):
-            np.bitwise_or.at(row, anchors, bitmask(each))
-        return masks
+    def edges(self) -> Edges:
+        keys, starts, sizes, answers = self.adjacency
+        anchors, relations = self.queries_of(keys)
+        order = anchors.argsort(kind="stable")
+        first = np.r_[0, np.bincount(anchors, minlength=self.entities).cumsum()]
+        return Edges(first, relations[order], starts[order], sizes[order], answers)
+
+    @cached_property
+    def link_keys(self) -> np.ndarray:
+        """Sorted, and each is (anchor × entities + answer) × directed relations + relation."""
+        relations, pairs = np.divmod(self.keys, self.entities**2)
+        return np.sort(pairs * 2 * self.relations + relations)
+
+    def links(self, anchors: np.ndarray, answers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where in `link_keys` the triples between each two entities begin, and how many they are."""
+        firsts = (anchors * self.entities + answers) * 2 * self.relations
+        starts, stops = self.link_keys.searchsorted([firsts, firsts + 2 * self.relations])
+        return starts, stops - starts
 
     @cached_property
     def _hash_table(self) -> Any:
@@ -145,7 +188,11 @@ class TripleIndex:
     def find(self, queries: Queries) -> tuple[np.ndarray, np.ndarray]:
         """Each query's row of `adjacency` and its number of answers, which is 0 if it has no row."""
         keys = self.query_keys(queries)
-        rows = self._hash_table.get_indexer(keys.ravel()).reshape(keys.shape)
+        if keys.size < FEW:
+            rows = self.adjacency.keys[:-1].searchsorted(keys)
+            rows[self.adjacency.keys[rows] != keys] = -1
+        else:
+            rows = self._hash_table.get_indexer(keys.ravel()).reshape(keys.shape)
         return rows, self.adjacency.sizes[rows] * (rows >= 0)
 
     def answer_counts(self, queries: Queries) -> np.ndarray:
@@ -162,11 +209,6 @@ class TripleIndex:
         for rows, places in ragged_chunks(starts, stops - starts):
             grid[rows, keys[places] - firsts[rows]] = sizes[places]
         return grid
-
-
-def bitmask(relations: np.ndarray) -> np.ndarray:
-    """One of 64 bits for each relation. Two sets whose masks share no bit share no relation."""
-    return np.int64(1) << relations % 64
 
 
 def ragged_arange(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

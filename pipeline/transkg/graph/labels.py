@@ -37,13 +37,14 @@ def default_name(label: str) -> str:
     return local_name(label) if "://" in label else label
 
 
-def as_iri(label: str) -> str:
+def as_iri(label: str, base: str = OWN_NAMESPACE) -> str:
+    """`base` is the namespace of a label that is no IRI."""
     prefix, _, local = label.partition(":")
     if local and prefix in PREFIXES:
         label = PREFIXES[prefix] + local
     if SCHEME.match(label):
         return BARRED_FROM_IRI.sub(lambda found: quote(found[0]), label)
-    return OWN_NAMESPACE + quote(label)
+    return base + quote(label)
 
 
 def from_iri(iri: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from transkg.graph.graph import Graph, among, unique
+from transkg.graph.graph import LABELLED_FALSE, Graph, among, unique
 
 ATTEMPTS = 100  # at each source of replacements
 
@@ -13,6 +13,9 @@ def with_false_triples(graph: Graph, random: np.random.Generator) -> Graph:
     """Give valid and test one negative per triple, unless the dataset labels its own."""
     names = [name for name in ("valid", "test") if name in graph.splits]
     missing = [name for name in names if f"{name}_false" not in graph.splits]
+    if labelled := [each for name, each in graph.splits.items() if name.endswith("_false")]:
+        false = graph.distinct(np.concatenate(labelled))
+        graph = replace(graph, splits=graph.splits | {LABELLED_FALSE: false})
     if not missing:
         return graph
     known = unique(graph.keys(graph.known))

@@ -6,7 +6,7 @@ import numpy as np
 
 from transkg.graph.graph import HEAD, SPLITS, TAIL, Graph, unique
 from transkg.graph.lookalikes import lookalikes
-from transkg.graph.types import clashes, stated_types
+from transkg.graph.types import DeclaredTypes, stated_types
 
 LISTED = 20
 
@@ -51,7 +51,7 @@ def _share(flags: np.ndarray) -> float:
 
 
 def _clashes(graph: Graph, triples: np.ndarray) -> dict[str, Any]:
-    clashing = np.logical_or(*clashes(graph, triples).T)
+    clashing = np.logical_or(*DeclaredTypes(graph).clashes(triples).T)
     counts = np.bincount(triples[clashing, 1])
     worst = np.argsort(-counts, kind="stable")[:LISTED]
     return {

@@ -67,7 +67,8 @@ def hold_out(
         rows = np.flatnonzero((numbers >= free[start]) & (numbers <= free[stop - 1]))
         rows = rows[~among(numbers[rows], kept)]
         splits[name], stays[rows], start = triples[rows], False, stop
-    return replace(graph, splits={"train": triples[stays], **splits})
+    others = {name: each for name, each in graph.splits.items() if name != "all"}
+    return replace(graph, splits={"train": triples[stays], **splits, **others})
 
 
 def grouped_relations(graph: Graph, triples: np.ndarray, group_pairs: Grouping) -> np.ndarray:

@@ -25,11 +25,6 @@ def categories(graph: Graph) -> np.ndarray:
     return 2 * (hpt >= 1.5) + (tph >= 1.5)
 
 
-def single_valued(graph: Graph, below: float = 1.5) -> np.ndarray:
-    """(relations, 2): whether a query for that side has fewer answers than that, on average."""
-    return np.stack(fan_out(graph)[::-1], axis=1) < below
-
-
 def overlaps(graph: Graph, triples: np.ndarray) -> tuple[sparse.coo_array, np.ndarray]:
     """(R, 2R): how many entity pairs each two relations share; and (R,): each one's size.
 

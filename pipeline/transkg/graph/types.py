@@ -17,6 +17,12 @@ class SlotTypes:
     slots: np.ndarray  # (relations, 2): the types of the head and the tail slot
     members: sparse.csr_array  # (types, entities), boolean; owl:Thing's row is left empty
 
+    def barred(self, relations: np.ndarray, side: int, entities: range) -> np.ndarray:
+        """(relations, entities): true where the slot has a type, and the entity is not of it."""
+        own = self.slots[relations, side]
+        members = self.members[own][:, entities.start : entities.stop].toarray()
+        return ~members & (np.diff(self.members.indptr) > 0)[own, None]
+
 
 def relation_between(pairs: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(pairs), bool), (pairs[:, 0], pairs[:, 1])), shape)
@@ -47,17 +53,24 @@ def members(graph: Graph, type_: int) -> np.ndarray:
     return found
 
 
-def clashes(graph: Graph, triples: np.ndarray) -> np.ndarray:
-    """(triples, 2). An end clashes if none of its classes shares a subclass with the declared type."""
-    stated, above = stated_types(graph), ancestors(graph)
-    declared, slots = np.unique(graph.slots, return_inverse=True)
-    fitting = (stated @ (above.T @ above[:, declared])).tocoo()
-    fits = unique(fitting.row.astype(np.int64) * len(declared) + fitting.col)
-    ends = triples[:, ::2]
-    found = (np.diff(stated.indptr) > 0)[ends] & (graph.slots > 0)[triples[:, 1]]
-    wanted = slots.reshape(-1, 2).astype(np.int32)[triples[:, 1]][found]
-    found[found] = ~among(ends[found].astype(np.int64) * len(declared) + wanted, fits)
-    return found
+class DeclaredTypes:
+    """Sets triples against their relations' declared domains and ranges."""
+
+    def __init__(self, graph: Graph) -> None:
+        stated, above = stated_types(graph), ancestors(graph)
+        declared, slots = np.unique(graph.slots, return_inverse=True)
+        fitting = (stated @ (above.T @ above[:, declared])).tocoo()
+        self.count, self.slots = len(declared), slots.reshape(-1, 2).astype(np.int32)
+        self.fits = unique(fitting.row.astype(np.int64) * self.count + fitting.col)
+        self.is_typed, self.is_declared = np.diff(stated.indptr) > 0, graph.slots > 0
+
+    def clashes(self, triples: np.ndarray) -> np.ndarray:
+        """(triples, 2). An end clashes if none of its classes shares a subclass with the declared type."""
+        ends = triples[:, ::2]
+        found = self.is_typed[ends] & self.is_declared[triples[:, 1]]
+        wanted = self.slots[triples[:, 1]][found]
+        found[found] = ~among(ends[found].astype(np.int64) * self.count + wanted, self.fits)
+        return found
 
 
 def slot_types(graph: Graph, source: str = "declared") -> SlotTypes:

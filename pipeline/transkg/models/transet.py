@@ -10,6 +10,7 @@ leaves L2 distances and SGD steps as the paper has them.
 
 from typing import Annotated, ClassVar
 
+import numpy as np
 from torch import Generator, Tensor
 
 from transkg.graph.graph import HEAD, SLOTS, TAIL
@@ -81,6 +82,12 @@ class TransET(Translation):
 
     def exported(self, entities: Tensor) -> Tensor:
         return fourier.conjugate(entities) @ self.weights["basis"]
+
+    def imported(self, vectors: Tensor, entities: Tensor) -> Tensor:
+        return fourier.conjugate(vectors @ self.weights["basis"].T)
+
+    def relation_vectors(self) -> np.ndarray:
+        return super().relation_vectors() @ self.weights["basis"].cpu().numpy()
 
     def kernel(self) -> Kernel | None:
         return _L2Kernel(self) if self.settings.norm == 2 else _L1Kernel(self)

@@ -48,7 +48,7 @@ def create(folder: Path, name: str, source: dict[str, Any], models: list[str] | 
         write_text(folder / target, text)
     try:
         _commit(folder)
-    except (InputError, OSError):  # leave nothing that a second try would refuse
+    except InputError, OSError:  # leave nothing that a second try would refuse
         for made in (".git", ".dvc"):
             shutil.rmtree(folder / made, ignore_errors=True)
         for made in FILES:

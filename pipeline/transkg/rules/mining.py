@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from transkg.graph.graph import Graph, among, best_of_each, unique
-from transkg.graph.index import TripleIndex
+from transkg.graph.index import Queries, TripleIndex
 from transkg.graph.statistics import overlaps
 from transkg.rules.walk import RuleTrie, count_paths
 
@@ -37,9 +37,9 @@ def mine_rules(graph: Graph, index: TripleIndex, longest: int | None) -> Rules:
     rules = np.concatenate(padded)
 
     # A first look at a few queries spares the rest the rules that lead everywhere.
-    hits, _, paths = _measure(index, rules, QUERIES // 16, random)
+    hits, _, paths = measure(index, rules, _some_queries(index, QUERIES // 16, random))
     rules = rules[hits + 1 >= PRECISION * paths]
-    hits, reached, paths = _measure(index, rules, QUERIES, random)
+    hits, reached, paths = measure(index, rules, _some_queries(index, QUERIES, random))
     confidences = hits / (reached + 3)
     (sound,) = np.nonzero((hits >= 2) & (hits >= PRECISION * paths))
     kept = sound[best_of_each(rules[sound, 0], (confidences * np.sqrt(hits))[sound], RULES)]
@@ -118,13 +118,15 @@ def _arrivals(
     return arrived.astype(np.int32), table[first]
 
 
-def _measure(
-    index: TripleIndex, rules: np.ndarray, count: int, random: np.random.Generator
-) -> np.ndarray:
-    """(3, rules): the answers that each reaches, all entities that it reaches, and its paths."""
+def _some_queries(index: TripleIndex, count: int, random: np.random.Generator) -> Queries:
     queries = index.queries_of(index.adjacency.keys)
-    asked = _sample(queries.relations, count, random)
-    trie, totals = RuleTrie(rules), np.zeros((3, len(rules)))
+    return queries.take(_sample(queries.relations, count, random))
+
+
+def measure(index: TripleIndex, rules: np.ndarray, queries: Queries) -> np.ndarray:
+    """(3, rules): the answers that each reaches, all entities that it reaches, and its paths."""
+    asked = np.arange(len(queries.anchors))
+    trie, totals = RuleTrie.of(rules), np.zeros((3, len(rules)))
     for some in map(queries.take, np.array_split(asked, len(asked) // 256 + 1)):
         pairs, reaching, paths = count_paths(index, trie, some)
         numbers, candidates = np.divmod(pairs, index.entities)

@@ -1,17 +1,16 @@
-"""The path that speaks most for a triple."""
-
-from typing import Any
+"""The paths that speak for a triple."""
 
 import numpy as np
 
 from transkg.graph.graph import ANSWER, TAIL, best_of_each
 from transkg.graph.index import TripleIndex
 from transkg.rules.mining import Rules
-from transkg.rules.walk import RuleTrie, walk
+from transkg.rules.walk import Paths, RuleTrie, walk
 
 LEAST_CONFIDENCE = 0.05  # of a rule that is shown as support
 
-Support = dict[int, list[list[int]]]  # by a triple's row: the triples on its path, head first
+Path = list[list[int]]  # its triples, from the head's to the tail's
+Support = dict[int, Path]  # by a triple's row
 
 
 def best_paths(
@@ -21,17 +20,27 @@ def best_paths(
     queries, numbers = index.distinct(index.queries(triples, side))
     asked = numbers * index.entities + triples[:, ANSWER[side]]
     pairs, rows = np.unique(asked, return_inverse=True)
-    best, found = np.full(len(pairs), LEAST_CONFIDENCE, np.float32), dict[int, Any]()
+    found: dict[int, Path] = {}
     for paths in walk(index, trie, queries, pairs):
-        places = np.searchsorted(pairs, paths.pairs(index.entities))
         confidences = rules.confidences[paths.rules]
-        winners = best_of_each(places, confidences, 1)
-        winners = winners[confidences[winners] > best[places[winners]]]
-        best[places[winners]] = confidences[winners]
-        steps = rules.relations[paths.rules[winners], 1 : len(paths.visits)]
-        visits = np.stack(paths.visits, 1)[winners]
-        edges = np.stack([visits[:, :-1], steps % index.relations, visits[:, 1:]], -1)
-        edges = np.where((steps >= index.relations)[..., None], edges[..., ::-1], edges)
-        edges = edges if side == TAIL else edges[:, ::-1]
-        found.update(zip(places[winners].tolist(), edges.tolist(), strict=True))
+        best = best_of_each(paths.pairs, confidences, 1)
+        paths = Paths(*(each[best[confidences[best] > LEAST_CONFIDENCE]] for each in paths))
+        spelt = triples_on(index, rules, queries.anchors, paths, side)
+        found.update(zip(pairs.searchsorted(paths.pairs).tolist(), spelt, strict=True))
     return {row: found[pair] for row, pair in enumerate(rows.tolist()) if pair in found}
+
+
+def triples_on(
+    index: TripleIndex, rules: Rules, anchors: np.ndarray, paths: Paths, side: int
+) -> list[Path]:
+    """For paths that were walked from these anchors, in search of that side."""
+    steps, (numbers, ends) = (
+        rules.relations[paths.rules, 1:],
+        np.divmod(paths.pairs, index.entities),
+    )
+    visits, lengths = np.c_[anchors[numbers], paths.between, ends], (steps >= 0).sum(1)
+    visits[np.arange(len(ends)), lengths] = ends
+    triples = np.stack([visits[:, :-1], steps % index.relations, visits[:, 1:]], -1)
+    triples = np.where((steps >= index.relations)[..., None], triples[..., ::-1], triples)
+    own = zip(triples.tolist(), lengths.tolist(), strict=True)
+    return [path[:length][:: 1 if side == TAIL else -1] for path, length in own]

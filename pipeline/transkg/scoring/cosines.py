@@ -54,13 +54,15 @@ def pair_cosines(vectors: np.ndarray, anchors: np.ndarray, candidates: np.ndarra
 def _with_members(
     vectors: np.ndarray, members: Lists, groups: np.ndarray, entities: np.ndarray, order: np.ndarray
 ) -> np.ndarray:
-    """(2, n): the highest cosine, and the mean."""
+    """(2, n): the highest cosine with another member, and the mean."""
     values, (starts, items, _) = np.zeros((2, len(groups)), np.float32), members
     for row in order:
         start = starts[groups[row]]
-        count, highest, total = min(MOST_MEMBERS, starts[groups[row] + 1] - start), -1.0, 0.0
-        for place in range(start, start + count):
-            cosine = float(_dot(vectors, entities[row], items[place]))
-            highest, total = max(highest, cosine), total + cosine
-        values[0, row], values[1, row] = highest, total / count
+        count, highest, total = 0, -1.0, 0.0
+        for place in range(start, min(start + MOST_MEMBERS, starts[groups[row] + 1])):
+            if items[place] != entities[row]:
+                cosine = float(_dot(vectors, entities[row], items[place]))
+                count, highest, total = count + 1, max(highest, cosine), total + cosine
+        if count:
+            values[0, row], values[1, row] = highest, total / count
     return values

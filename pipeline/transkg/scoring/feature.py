@@ -37,9 +37,13 @@ class Feature(ABC):
         pass
 
     columns: ClassVar[tuple[str, ...]]  # a name for each number that it gives
+    about: ClassVar[str] = ""  # what it looks at, for `explain` to name where it matters
     first_stage_columns: ClassVar[int] = 0  # how many of those, from the first, its `term` gives
     # Whether it can only speak for a candidate. Its weights in the first stage then stay above 0.
     only_for: ClassVar[bool] = False
+    # Whether its values count the triple asked about, if that is stated. The calibrator judges each
+    # triple by the others alone, and does not read such a feature.
+    counts_itself: ClassVar[bool] = False
 
     def __init__(self, model: Model, tables: Tables) -> None:
         self.model, self.settings, self.tables = model, model.settings, tables
@@ -47,6 +51,10 @@ class Feature(ABC):
     def on(self, model: Model) -> Self:
         """The same tables, for a model that may have other triples and more entities."""
         return type(self)(model, self.tables)
+
+    def mined_again(self, model: Model) -> Self:
+        """For a model that may have other relations too."""
+        return type(self)(model, self.mine(model.graph, model.index, model.settings))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.model, self.tables)  # and no cache
@@ -60,7 +68,7 @@ class Feature(ABC):
     def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
         """For each column, an (n,) array: its value for each of n queries and their n candidates."""
 
-    def term(self, queries: Queries, combiner: Combiner, wanted: np.ndarray | None) -> "Term":
+    def term(self, queries: Queries, combiner: Combiner, wanted: np.ndarray | None) -> Term:
         """For distinct queries. With `wanted`, only those sorted pairs will be scored."""
         raise NotImplementedError
 

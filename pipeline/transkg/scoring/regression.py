@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import logsigmoid, softplus
+from torch.nn.functional import softplus
 
 SHRINKAGE = 3.0
 
@@ -38,31 +38,3 @@ def fit_by_group(
 
     optimiser.step(total)
     return np.array(weights().detach().numpy())
-
-
-def fit_logistic(
-    groups: np.ndarray,
-    count: int,
-    inputs: np.ndarray,
-    labels: np.ndarray,
-    rising: int,
-    sample_weights: np.ndarray | float = 1.0,
-    propensity: np.ndarray | float = 1.0,
-) -> np.ndarray:
-    """Logistic regression on positive and unlabelled examples. Returns (count groups, inputs).
-
-    An example, a row of the (n, inputs) `inputs`, is true with the probability σ(weights · inputs).
-    If so, it is labelled with the probability `propensity`; the other true ones are in test, which
-    no fit may see. The first `rising` inputs can only raise the probability.
-    """
-    rows, x, labelled = map(torch.from_numpy, (groups.astype(np.int64), inputs, labels))
-    counts, propensities = (torch.as_tensor(each).float() for each in (sample_weights, propensity))
-    unlabelled = (1 - propensities).clamp(min=1e-30).log()
-
-    def loss(weights: Tensor) -> Tensor:
-        logits = (weights.index_select(0, rows) * x).sum(1)
-        otherwise = torch.logaddexp(logsigmoid(-logits), logsigmoid(logits) + unlabelled)
-        return -(counts * logsigmoid(logits).where(labelled, otherwise)).sum()
-
-    positive = np.arange(inputs.shape[1]) < rising
-    return fit_by_group(np.bincount(groups[labels], minlength=count), positive, positive, loss)

@@ -20,7 +20,7 @@ from transkg.scoring.batches import QueryBatch, query_batches
 from transkg.scoring.calibrator import Calibrator
 from transkg.scoring.feature import Feature, SparseAmounts
 from transkg.scoring.heads import Head
-from transkg.scoring.reranker import Reranker
+from transkg.scoring.network import Network
 from transkg.scoring.shortlist import Shortlist
 
 AT_ONCE = 4096  # queries whose features are held together
@@ -39,7 +39,7 @@ class Scorer:
     features: tuple[Feature, ...] = ()
     head: Head | None = None  # without one, the distance is the model's
     calibrator: Calibrator | None = None
-    reranker: Reranker | None = None  # corrects the head's distances of each query's shortlist
+    reranker: Network | None = None  # corrects the head's distances of each query's shortlist
 
     def on(self, graph: Graph) -> Self:
         """The same weights on other triples. The graph must number its entities and relations alike."""
@@ -49,7 +49,7 @@ class Scorer:
         return replace(self, model=model, features=tuple(each.on(model) for each in self.features))
 
     @cached_property
-    def first_stage(self) -> "Scorer":
+    def first_stage(self) -> Scorer:
         """Without the re-ranker. Its scores are on the same scale, and need no search."""
         return replace(self, reranker=None) if self.reranker else self
 
@@ -110,7 +110,7 @@ class Scorer:
     ) -> np.ndarray:
         assert self.reranker
         inputs = shortlist.inputs(self.features, rows, places)
-        return self.reranker.corrections(inputs, shortlist.stage.batch.queries.relations[rows])
+        return self.reranker.outputs(inputs, shortlist.stage.batch.queries.relations[rows])
 
     def distances(self, triples: np.ndarray, side: int) -> Tensor:
         """(n,): the exact distances, when `side` is asked for."""
@@ -156,20 +156,6 @@ class Scorer:
         both = [HEAD, TAIL] if self.model.sided or self.model.settings.evidence else [TAIL]
         each = [self.distances(triples, one) for one in (both if side is None else [side])]
         return 0 - finite(torch.stack(each).mean(0)).cpu().numpy()  # a plain minus would give −0
-
-    def logits(
-        self, triples: np.ndarray, side: int, scores: np.ndarray | None = None
-    ) -> np.ndarray:
-        """(n,): of the probability that each triple's `side` answers its query."""
-        assert self.calibrator
-        scores = self.scores(triples, side) if scores is None else scores
-        return self.calibrator.logits(self.index, triples, side, scores)
-
-    def relation_logits(self, triples: np.ndarray) -> np.ndarray:
-        """(n,): of the probability that each triple's relation is what links its two entities."""
-        assert self.calibrator
-        logits = np.stack([self.first_stage.logits(triples, side) for side in (HEAD, TAIL)])
-        return self.calibrator.relation_logits(triples[:, 1], logits)
 
     def support(self, triples: np.ndarray) -> Support:
         """For those triples that have one, the best path of train that speaks for them."""

@@ -3,8 +3,10 @@
 import numpy as np
 from torch import Tensor
 
-from transkg.graph.index import TripleIndex
-from transkg.scoring.batches import QueryBatch
+from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.index import Queries, TripleIndex
+from transkg.progress import bar
+from transkg.scoring.batches import QueryBatch, query_batches
 from transkg.scoring.scorer import Scorer
 
 
@@ -28,3 +30,22 @@ class Search:
         exact = ready.distances(np.arange(len(best)).repeat(best.shape[1]), best.ravel())
         distances = np.where(np.isfinite(rounded), exact.cpu().numpy().reshape(best.shape), np.inf)
         return distances[batch.rows], best[batch.rows]
+
+
+def best_answers(
+    scorer: Scorer, queries: Queries, known: TripleIndex, k: int, noise: Tensor | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Up to `k` triples for each query, none of them `known`: its row, the triple and its score."""
+    search, count = Search(scorer, len(queries.anchors)), scorer.index.relations
+    asked = scorer.index.triples(queries, queries.anchors)
+    found = [(np.zeros(0, int), asked[:0], np.zeros(0, np.float32))]
+    with bar("searching", len(asked), " queries") as progress:
+        for side in (HEAD, TAIL):
+            (rows,) = np.nonzero((queries.relations >= count) == (side == HEAD))
+            for batch in query_batches(scorer.model, asked[rows], side):
+                distances, best = search.top_k(batch, known, k, noise)
+                own, real = rows[batch.places].repeat(best.shape[1]), np.isfinite(distances).ravel()
+                found.append((own[real], batch.completed(best)[real], 0 - distances.ravel()[real]))
+                progress.update(len(batch.triples))
+    rows, triples, scores = map(np.concatenate, zip(*found, strict=True))
+    return rows, triples, scores

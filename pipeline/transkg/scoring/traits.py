@@ -30,11 +30,14 @@ class Traits:
         shared = self.holders[traits] > 1
         self.lists = bounded_lists(entities[shared], traits[shared], count, MOST_TRAITS)
 
-    def confidences(self, comparison: Comparison) -> np.ndarray:
-        """(STATISTICS, n): over the rules of each entity's traits."""
+    def confidences(self, comparison: Comparison, lost: np.ndarray) -> np.ndarray:
+        """(STATISTICS, n): over the rules of each entity's traits.
+
+        `lost` is (n,): the trait that each would lack without the triple asked about, or -1.
+        """
         values = np.zeros((len(comparison.groups), len(STATISTICS)), np.float32)
         if len(self.lists.items):
-            _count(*comparison, comparison.order(), self.lists, self.holders, values)
+            _count(*comparison, lost, comparison.order(), self.lists, self.holders, values)
         return values.T
 
 
@@ -58,11 +61,19 @@ class TraitFeature(Feature):
         return self.find_traits()
 
     def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
+        of_candidate, of_anchor = self.lost_traits(index, queries, candidates)
+        kinds = (with_slot, of_candidate), (with_answers, of_candidate), (with_anchors, of_anchor)
         return [
             column
-            for compare in (with_slot, with_answers, with_anchors)
-            for column in self.traits.confidences(compare(index, queries, candidates))[:2]
+            for compare, lost in kinds
+            for column in self.traits.confidences(compare(index, queries, candidates), lost)[:2]
         ]
+
+    def lost_traits(
+        self, index: TripleIndex, queries: Queries, candidates: np.ndarray
+    ) -> Sequence[np.ndarray]:
+        """What the candidates, and the anchors, owe to the triples asked about; -1 for nothing."""
+        return [np.full(len(candidates), -1)] * 2
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -70,6 +81,7 @@ def _count(
     members: Lists,
     groups: np.ndarray,
     entities: np.ndarray,
+    lost: np.ndarray,
     order: np.ndarray,
     traits: Lists,
     holders: np.ndarray,
@@ -90,15 +102,18 @@ def _count(
         while first < len(order) and groups[order[first]] == group:
             row, entity = order[first], entities[order[first]]
             best = second = total = squares = commonest = 0.0
+            count = starts[entity + 1] - starts[entity]
             for place in range(starts[entity], starts[entity + 1]):
                 others = in_group[items[place]] - is_member[entity]
-                if others > 0:
+                if items[place] == lost[row]:
+                    count -= 1
+                elif others > 0:
                     size = holders[items[place]] - 1
                     confidence = min(others * stands_for, size) / (size + DOUBT)
                     best, second = max(best, confidence), max(second, min(best, confidence))
                     total, squares = total + confidence, squares + confidence**2
-                    commonest += confidence * others / len(sample)
-            mean = total / max(1, starts[entity + 1] - starts[entity])
+                    commonest += confidence * others / (len(sample) - is_member[entity])
+            mean = total / max(1, count)
             values[row] = best, mean, second, total, squares, commonest
             first += 1
 

@@ -46,7 +46,7 @@ def part_class(kind: Kind, name: str) -> Any:
 def part_settings(kind: Kind, name: str) -> Any:
     try:
         return _defined_in(module := module_of(kind, name), _outline(module)).Settings
-    except (NameError, LookupError):  # its settings need more of the file than the outline has
+    except NameError, LookupError:  # its settings need more of the file than the outline has
         return part_class(kind, name).Settings
 
 

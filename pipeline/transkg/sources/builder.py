@@ -9,7 +9,7 @@ from itertools import compress, count
 
 import numpy as np
 
-from transkg.graph.graph import THING, Graph, unique
+from transkg.graph.graph import LABELLED_FALSE, THING, Graph, unique
 from transkg.graph.labels import as_iri, from_iri
 from transkg.sources.notes import Notes
 from transkg.sources.schema import DOMAIN, RANGE, Schema
@@ -96,6 +96,7 @@ class GraphBuilder:
     def build(self) -> Graph:
         """An entity is whatever stands in a triple; types and names of anything else are dropped."""
         splits = {name: np.concatenate(self._splits.pop(name)) for name in sorted(self._splits)}
+        false = splits.pop(LABELLED_FALSE, None)  # these bring no entity or relation of their own
         iris = self.may_hold_our_iris
         lone = self.entities(self.texts.labels() if self.lone_nodes else [])
         entities, entity_ids = self.entities.sort(
@@ -105,6 +106,9 @@ class GraphBuilder:
         splits = {
             k: _renumbered(v, entity_ids, relation_ids, entity_ids) for k, v in splits.items()
         }
+        if false is not None:
+            false = _renumbered(false, entity_ids, relation_ids, entity_ids)
+            splits[LABELLED_FALSE] = false[(false >= 0).all(1)]
 
         stated = np.concatenate(self._entity_types)
         matched = entity_ids[stated[:, 0]] >= 0
@@ -134,7 +138,7 @@ class GraphBuilder:
             return graph
         distinct = graph.distinct(splits["all"])
         self.notes.skipped["repeated"] += len(splits["all"]) - len(distinct)
-        return replace(graph, splits={"all": distinct})
+        return replace(graph, splits=splits | {"all": distinct})
 
 
 def _type_named(name: str) -> str:

@@ -17,8 +17,18 @@ from transkg.sources.tables.triples import TripleTable
 from transkg.sources.usable import check_graph
 
 # The columns of our own answers, which are no news when they come back.
-ANSWERS = {"score", "probability", "known", "support", "support_names", "reason"}
-ANSWERS |= {f"{role}_name" for role in TRIPLES.usual}
+ANSWERS = {
+    "score",
+    "probability",
+    "verdict",
+    "known",
+    "implied",
+    "suspicion",
+    "query",
+    "reason",
+    "suggested",
+}
+ANSWERS |= {"support", "support_names", *(f"{x}_name" for x in (*TRIPLES.usual, "suggested"))}
 
 
 class Listed(NamedTuple):
@@ -26,7 +36,12 @@ class Listed(NamedTuple):
     reader: Reader  # its builder has the types and names that came along, and the notes
 
 
-def read_listed(given: Input, settings: TableSettings, relations: Container[str] | None) -> Listed:
+def read_listed(
+    given: Input,
+    settings: TableSettings,
+    relations: Container[str] | None,
+    keeps_columns: bool = False,
+) -> Listed:
     """A table keeps its rows. RDF's triples come sorted, each once.
 
     Triples that may bring new entities come with the model's `relations`, and then a doubt about
@@ -37,7 +52,8 @@ def read_listed(given: Input, settings: TableSettings, relations: Container[str]
     if isinstance(grid := grid_of(given, "triples", layout), Grid):
         table = TripleTable.of(grid, layout, relations)
         if not statements_of(*table.triples):
-            reader.note(table.grid, [title for title in table.unused if title not in ANSWERS])
+            unused = [x for x in table.unused if x not in ANSWERS and not keeps_columns]
+            reader.note(table.grid, unused)
             if relations is not None:
                 checks.check_spaces(table.grid, list(table.triples[::2]), (), set())
             return Listed(table, reader)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from transkg.errors import InputError
+from transkg.graph.graph import LABELLED_FALSE
 from transkg.settings.data import TableSettings
 from transkg.sources import rdf
 from transkg.sources.builder import GraphBuilder
@@ -90,7 +91,7 @@ class Reader:
             )
 
     def _add_triples(self, table: TripleTable, split: str) -> None:
-        """Rows labelled false become the negatives of valid and test; elsewhere they are skipped."""
+        """Rows labelled false become the negatives of valid and test; elsewhere nothing trains on them."""
         builder, notes, grid = self.builder, self.builder.notes, table.grid
         self.note(grid, table.unused)
         true, false = table.true_triples, [column.take(~table.true) for column in table.triples]
@@ -111,7 +112,8 @@ class Reader:
             notes.readings.append(Reading(grid.name, titles, _first_rows(true), counts))
         if len(false[0]) and split in ("valid", "test"):
             builder.add_triples(f"{split}_false", *false)
-        else:
+        elif len(false[0]):
+            builder.add_triples(LABELLED_FALSE, *false)
             notes.skipped["labelled_false"] += len(false[0])
         self.describe_ends(table)
 

@@ -42,7 +42,7 @@ def write_run(folder: Path, run: Run) -> None:
     (folder / "weights.safetensors").write_bytes(save(tables_of(run.scorer)))
     rows = [",".join("" if x is None else f"{x:.6g}" for x in epoch) for epoch in run.history]
     write_text(folder / "history.csv", "\n".join(["epoch,loss,lr,valid", *rows, ""]))
-    checksums = {name: _checksum(folder / name) for name in (*FILES, vocabulary.FILE)}
+    checksums = {name: checksum(folder / name) for name in (*FILES, vocabulary.FILE)}
     description = {
         "format": FORMAT,
         "settings": run.settings,
@@ -85,7 +85,7 @@ def read_run(folder: Path, device: torch.device, own_model: ModelSource | None =
         settings = for_use(exact_settings(stored | {"model": source}))
     for name in sorted({*FILES, *checksums.keys() & {vocabulary.FILE}}):
         with _blaming(folder, name) as path:
-            _verify(checksums, name, _checksum(path))
+            _verify(checksums, name, checksum(path))
     with _blaming(folder, "history.csv") as path:
         _, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines())
         history = [[float(value) if value else None for value in row] for row in rows]
@@ -138,11 +138,11 @@ def _settings_checksum(settings: Values) -> int:
     return zlib.crc32(json.dumps(settings, sort_keys=True).encode())
 
 
-def _checksum(path: Path) -> int:
+def checksum(path: Path) -> int:
     if path.suffix != ".safetensors":  # git may have turned line ends into CRLF
         return zlib.crc32(path.read_bytes().replace(b"\r\n", b"\n"))
-    checksum = 0
+    total = 0
     with path.open("rb") as file:
         while block := file.read(2**20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+            total = zlib.crc32(block, total)
+    return total

@@ -13,10 +13,9 @@ NEW_NAMES = {
     "confidences": "neighbourhood.confidences",
     "evidence": "head.weights",
     "strength": "head.strength",
-    "score_scale": "calibrator.scale",
-    "calibration": "calibrator.weights",
-    "relation_calibration": "calibrator.relation_weights",
 }
+# Its probabilities were of another kind, so a calibrator is fitted anew.
+DROPPED = ("score_scale", "calibration", "relation_calibration")
 
 
 def upgraded_settings(stored: Values) -> Values:
@@ -25,4 +24,6 @@ def upgraded_settings(stored: Values) -> Values:
 
 
 def upgraded_tables(tables: Tables) -> Tables:
-    return {NEW_NAMES.get(name, name): table for name, table in tables.items()}
+    return {
+        NEW_NAMES.get(name, name): table for name, table in tables.items() if name not in DROPPED
+    }

@@ -1,6 +1,6 @@
 """A scorer as named tables. A model's keep their own names, and any other's is "part.table"."""
 
-from dataclasses import asdict
+from collections import defaultdict
 
 import numpy as np
 import torch
@@ -10,7 +10,7 @@ from transkg.models.base.model import Weights
 from transkg.scoring.calibrator import Calibrator
 from transkg.scoring.feature import Tables
 from transkg.scoring.heads import Head, LinearHead, ProductHead
-from transkg.scoring.reranker import Reranker
+from transkg.scoring.network import Network
 from transkg.scoring.scorer import Scorer
 from transkg.settings.parts import model_class, part_class
 from transkg.settings.run import RunSettings
@@ -27,7 +27,7 @@ def tables_of(scorer: Scorer) -> Tables:
     if scorer.reranker:
         parts["reranker"] = _arrays(scorer.reranker.tables)
     if scorer.calibrator:
-        parts["calibrator"] = asdict(scorer.calibrator)
+        parts["calibrator"] = calibrator_tables(scorer.calibrator)
     tables = {f"{part}.{name}": x for part, own in parts.items() for name, x in own.items()}
     tables |= _arrays(scorer.model.weights)
     return {name: np.asarray(table, order="C") for name, table in tables.items()}
@@ -49,11 +49,27 @@ def scorer_of(tables: Tables, graph: Graph, settings: RunSettings, device: torch
         head = LinearHead(tables.pop("head.weights"))
     elif mined:
         head = ProductHead(float(tables.pop("head.strength")))
-    reranker = Reranker(_tensors(own)) if (own := take("reranker")) else None
-    calibrator = Calibrator(**own) if (own := take("calibrator")) else None  # 0.1 stored none
+    reranker = Network(_tensors(own)) if (own := take("reranker")) else None
+    calibrator = calibrator_of(own) if (own := take("calibrator")) else None
     model = model_class(settings.source)(graph, settings, device, _tensors(tables))
     features = tuple(part_class("feature", name)(model, own) for name, own in mined.items())
     return Scorer(model, features, head, calibrator, reranker)
+
+
+def calibrator_tables(calibrator: Calibrator) -> Tables:
+    tables = dict(vars(calibrator))
+    for number, network in enumerate(tables.pop("networks")):
+        tables |= {f"{number}.{name}": x for name, x in _arrays(network.tables).items()}
+    return tables
+
+
+def calibrator_of(tables: Tables) -> Calibrator:
+    parts: defaultdict[str, Tables] = defaultdict(dict)
+    for name, table in sorted(tables.items()):
+        number, _, own = name.rpartition(".")
+        parts[number][own] = table
+    own_tables = parts.pop("")
+    return Calibrator(**own_tables, networks=tuple(Network(_tensors(x)) for x in parts.values()))
 
 
 def _arrays(weights: Weights) -> Tables:

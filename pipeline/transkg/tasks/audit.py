@@ -1,69 +1,63 @@
-"""Stated triples that look wrong.
-
-Each reason counts by how rare it is among the relation's triples. Training lifts a triple's score,
-so whether a score is low is judged apart for the triples of train and for those held out.
-"""
+"""Stated triples that look wrong, each with its reasons and a better value."""
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
-from transkg.graph.graph import ANSWER, HEAD, SIDES, TAIL
-from transkg.graph.statistics import single_valued
-from transkg.graph.types import clashes
-from transkg.scoring.scorer import Scorer
-from transkg.tasks.answers import Answers, assess
+from transkg.graph.graph import best_of_each
+from transkg.progress import notice
+from transkg.scoring.context import Context
+from transkg.scoring.search import best_answers
+from transkg.tasks.answers import Answers, capped
+from transkg.tasks.objections import objections
+from transkg.tasks.suspicion import suspicion
 
-LOW = 0.02  # the share of the triples whose score is called low
-PRIOR = 20  # triples' worth of the whole graph's figures, mixed into each relation's
-
-
-def audit(scorer: Scorer, k: int) -> Answers:
-    graph, index = scorer.graph, scorer.index
-    # The re-ranker leaves the triples of train alone, so all are compared without it.
-    scores = scorer.first_stage.scores(triples := graph.distinct(graph.known).astype(np.int64))
-    relations = pd.Series(triples[:, 1])
-    percentiles = _percentiles(relations, scores, index.contains(triples))
-
-    clashing, single = clashes(graph, triples), single_valued(graph)
-    better = np.full((len(triples), 2), -1)  # the row of a better triple with the same query
-    for side in (HEAD, TAIL):
-        keys = index.query_keys(index.queries(triples, side))
-        best = pd.Series(scores).groupby(keys).transform("idxmax").to_numpy()
-        beaten = single[triples[:, 1], side] & (best != np.arange(len(triples)))
-        better[beaten, side] = best[beaten]
-
-    def surprise(sides: np.ndarray) -> np.ndarray:
-        flags = np.logical_or(*sides.T)
-        grouped = pd.Series(flags).groupby(relations)
-        shares = (grouped.transform("sum") + 1) / (grouped.transform("size") + 2)
-        return flags * -np.log(shares.to_numpy())
-
-    def reason(row: int) -> str:
-        found = ["low score"] if percentiles[row] <= LOW else []
-        for name, side in SIDES.items():
-            if clashing[row, side]:
-                wanted = graph.short_name("types", graph.slots[triples[row, 1], side])
-                found.append(f"type clash: the {name} is no {wanted}")
-            if better[row, side] >= 0:
-                other = graph.short_name("entities", triples[better[row, side], ANSWER[side]])
-                found.append(f"rival value: {other}")
-        return "; ".join(found) or "low score"
-
-    suspicion = -np.log(percentiles) + (surprise(clashing) + surprise(better >= 0)) / 2
-    is_low = percentiles <= max(LOW, 1 / len(triples))
-    (flagged,) = np.nonzero(is_low | clashing.any(1) | (better >= 0).any(1))
-    worst = flagged[np.argsort(-suspicion[flagged], kind="stable")[:k]]
-    reasons = pd.array([reason(row) for row in worst], dtype=object)
-    return assess(scorer, triples[worst])._replace(more={"reason": reasons})
+LISTED, STANDS_OUT = 0.1, 0.75  # the suspicion from which a triple is
+CANDIDATES = 5  # for the better value
 
 
-def _percentiles(relations: pd.Series, scores: np.ndarray, trained: np.ndarray) -> np.ndarray:
-    """The percentile of each triple's robust z-score within its relation, found apart for the
-    triples of train and for those held out."""
-    groups = 2 * relations + trained
-    gaps = pd.Series(scores) - pd.Series(scores).groupby(groups).transform("median")
-    sizes = gaps.groupby(groups).transform("size")
-    overall = gaps.abs().groupby(trained).transform("median")
-    own = gaps.abs().groupby(groups).transform("median")
-    usual = (sizes * own + PRIOR * overall) / (sizes + PRIOR)
-    return (gaps / (usual + 1e-9)).groupby(trained).rank(pct=True).to_numpy()
+def audit(context: Context, k: int, per_relation: int | None, relations: np.ndarray) -> Answers:
+    graph = context.graph
+    triples = graph.distinct(graph.train[np.isin(graph.train[:, 1], relations)]).astype(np.int64)
+    wrong = expit(suspicion(context, triples))
+    order = np.argsort(-wrong, kind="stable")[: np.count_nonzero(wrong > LISTED)]
+    if not (wrong > STANDS_OUT).any():
+        faint = " Those listed are only doubts." * bool(len(order))
+        notice(f"Nothing stands out among {len(triples):,} stated triples.{faint}")
+    worst = order[capped(triples[order], k, per_relation)]
+    triples, wrong = triples[worst], wrong[worst]
+    logits = context.judge(triples).logits
+
+    better, reasons = _better_values(context, triples, logits), []
+    for found, entity in zip(objections(context, triples), better.tolist(), strict=True):
+        texts = [each.text for each in found] or ["low score: little speaks for it"]
+        if entity >= 0 and not any(entity in x[::2] for each in found for x in each.support):
+            texts.append(f"better value: {graph.short_name('entities', entity)}")
+        reasons.append("; ".join(texts))
+    more = {"suspicion": wrong, "reason": pd.array(reasons, dtype=object), "suggested": better}
+    return Answers(triples, context.scorer.scores(triples), logits, more)
+
+
+def _better_values(context: Context, triples: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """(n,): the entity that would probably be right on each triple's functional side, or -1.
+
+    The suspects do not count as stated here, since each would speak against its own replacement.
+    """
+    graph, better = context.graph, np.full(len(triples), -1)
+    if not len(triples) or len(triples) == len(graph.train):
+        return better
+    without = context.without(triples)
+    queries = context.queries(triples)[0]
+    rows, others, _ = best_answers(without.scorer.first_stage, queries, context.index, CANDIDATES)
+    # An answer that is already stated is the better one only if it leaves room for no other.
+    room = context.slots.room(queries, np.ones(len(triples), bool))
+    full = room.is_full & (room.answers == 1)
+    own, stated = without.index.answers(queries.take(full), range(len(graph.entities)))
+    own = np.flatnonzero(full)[own]
+    rows, others = np.r_[rows, own], np.r_[others, context.index.triples(queries.take(own), stated)]
+    found = without.judge(others).logits
+    is_rival = np.arange(len(rows)) >= len(rows) - len(own)
+    sound = np.flatnonzero((found > logits[rows]) & ((found > 0) | is_rival))
+    best = sound[best_of_each(rows[sound], found[sound], 1)]
+    better[rows[best]] = context.queries(others[best])[1]
+    return better

@@ -8,15 +8,16 @@ from scipy.special import expit
 
 from transkg.graph.graph import ANSWER, HEAD, TAIL
 from transkg.graph.vocabulary import Kind
+from transkg.scoring.context import Context
 from transkg.scoring.scorer import Scorer
-from transkg.tasks.predict import predict
+from transkg.tasks.predict import OPEN, predict
 
 RELATIONS, QUERIES, ANSWERS, MAPPED = 30, 8, 3, 800
 
 
 def report_samples(scorer: Scorer, triples: np.ndarray, ranks: np.ndarray) -> dict[str, Any]:
     """From the (n, 3) triples of test and their (n, 2) ranks."""
-    graph = scorer.graph
+    graph, context = scorer.graph, Context(scorer)
     by_relation = pd.Series((1 / ranks).mean(1)).groupby(triples[:, 1])
     common = by_relation.size().sort_values(ascending=False, kind="stable")[:RELATIONS]
     means = by_relation.mean()
@@ -25,19 +26,21 @@ def report_samples(scorer: Scorer, triples: np.ndarray, ranks: np.ndarray) -> di
     firsts = [triples[(triples[:, 1] == r).argmax()] for r in common.index[:QUERIES]]
     return {
         "relations": [[names[r], int(common[r]), round(float(means[r]), 4)] for r in common.index],
-        "predictions": [_prediction(scorer, triple) for triple in firsts],
+        "predictions": [_prediction(context, triple) for triple in firsts],
         "map": _mapped(scorer) if scorer.model.learnt else None,
     }
 
 
-def _prediction(scorer: Scorer, triple: np.ndarray) -> dict[str, Any]:
+def _prediction(context: Context, triple: np.ndarray) -> dict[str, Any]:
     """A test triple's query, with the best answers that train lacks."""
-    graph, column = scorer.graph, ANSWER[scorer.index.functional_sides[triple[1]]]
+    graph, column = context.graph, ANSWER[context.sides(triple[None])[0]]
     kinds: tuple[Kind, ...] = ("entities", "relations", "entities")
     names = list(map(graph.short_name, kinds, triple))
-    query = [None if at == column else int(part) for at, part in enumerate(triple)]
-    found, _, logits, more = predict(scorer, query, ANSWERS, "train")
-    answers = zip(found[:, column], expit(logits), more["known"], strict=True)
+    query = np.where(np.arange(3) == column, OPEN, triple)
+    found, _, logits, _ = predict(context, query[None], ANSWERS)
+    answers = zip(
+        found[:, column], expit(logits), context.scorer.known.contains(found), strict=True
+    )
     return {
         "query": ["?" if at == column else name for at, name in enumerate(names)],
         "truth": names[column],

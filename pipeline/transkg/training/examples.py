@@ -27,9 +27,6 @@ class Examples(NamedTuple):
     rest: Tensor  # (n,): the logit of all that are not on it, together
     relations: Tensor  # (n,): directed
 
-    def take(self, rows: Tensor) -> "Examples":
-        return Examples(*(each[rows] for each in self))
-
 
 def examples_of(held_out: HeldOut) -> Iterator[Examples]:
     """A batch at a time."""

@@ -6,11 +6,13 @@ from dataclasses import replace
 from importlib.metadata import version
 from itertools import chain
 
+import numpy as np
 import torch
 
 from transkg.devices import pick_device
 from transkg.graph.graph import Graph
 from transkg.graph.holdout import shuffled
+from transkg.models.base.embedding import Embedding
 from transkg.models.base.model import Model
 from transkg.processes import keep_freed_memory
 from transkg.scoring.feature import Feature
@@ -30,10 +32,17 @@ from transkg.training.validation import Validator
 
 LIBRARIES = ("transkg", "torch", "numpy", "scipy")
 
+Start = tuple[np.ndarray, np.ndarray]  # (n,) entities, and their (n, size) vectors to start from
+
 
 @torch.inference_mode(False)
-def fit(graph: Graph, settings: RunSettings, checkpoint: Checkpoint | None = None) -> Run:
-    scorer, history = fit_uncalibrated(graph, settings, checkpoint=checkpoint)
+def fit(
+    graph: Graph,
+    settings: RunSettings,
+    checkpoint: Checkpoint | None = None,
+    start: Start | None = None,
+) -> Run:
+    scorer, history = fit_uncalibrated(graph, settings, None, checkpoint, start)
     scorer = with_calibrator(scorer)
     if (served := for_use(settings)) is not settings:
         scorer = scorer.with_model(scorer.model.but(settings=served))
@@ -47,24 +56,25 @@ def fit_uncalibrated(
     settings: RunSettings,
     callback: Callback | None = None,
     checkpoint: Checkpoint | None = None,
+    start: Start | None = None,
 ) -> tuple[Scorer, list[Epoch]]:
     """All that decides the ranks, which is all that a sweep needs."""
     keep_freed_memory()
-    scorer, history = _trained(graph, settings, callback, checkpoint)
+    scorer, history = _trained(graph, settings, callback, checkpoint, start)
     if settings.evidence:
         scorer = with_linear_head(Scorer(scorer.model, mined_features(scorer.model)))
         if settings.shortlist:
-            scorer = with_reranker(scorer, chain(from_valid(scorer), _from_train(scorer)))
+            scorer = with_reranker(scorer, chain(from_valid(scorer), _from_train(scorer, start)))
     return scorer, history
 
 
-def _from_train(scorer: Scorer) -> Iterator[HeldOut]:
+def _from_train(scorer: Scorer, start: Start | None) -> Iterator[HeldOut]:
     """The share `hidden` of train, with a second model that is trained without it."""
     graph, settings = scorer.graph, scorer.model.settings
     triples = shuffled(graph, "train")
     if count := int(settings.hidden * len(triples)):
         rest = replace(graph, splits=graph.splits | {"train": triples[count:]})
-        model = _trained(rest, settings)[0].model
+        model = _trained(rest, settings, start=start)[0].model
         yield HeldOut(
             Scorer(model, mined_features(model), scorer.head), triples[:count], scorer.index
         )
@@ -75,11 +85,14 @@ def _trained(
     settings: RunSettings,
     callback: Callback | None = None,
     checkpoint: Checkpoint | None = None,
+    start: Start | None = None,
 ) -> tuple[Scorer, list[Epoch]]:
     """The model, with TransRFT's ω if it has that."""
     model: Model = model_class(settings.source)(graph, settings, pick_device(settings.device))
     check_memory(model)
     model.initialise()
+    if start and isinstance(model, Embedding):
+        model.start_from(*start)
     scorer, history = Scorer(model), []
     if settings.neighbourhood != "none":
         strength = 1.0 if settings.neighbour_weight is None else settings.neighbour_weight

@@ -7,8 +7,6 @@ from transkg.graph.graph import Graph
 from transkg.scoring.scorer import Scorer
 from transkg.training.step import TrainStep
 
-ROUNDS = 4  # after each, the model's constraints are restored
-
 
 @torch.inference_mode(False)
 def folded_in(scorer: Scorer, graph: Graph) -> Scorer:
@@ -25,7 +23,7 @@ def folded_in(scorer: Scorer, graph: Graph) -> Scorer:
         return grown
     in_loss = grown if old.settings.neighbourhood == "loss" else Scorer(grown.model)
     step = TrainStep(in_loss, theirs, first)
-    for _ in range(ROUNDS):
+    for _ in range(step.loss.fold_in_passes):
         step.epoch(0)  # as in a first epoch, no search for near negatives is due
     if not grown.model.weights["entity"][first:].isfinite().all():
         raise InputError("the new entities' vectors diverged")

@@ -24,7 +24,7 @@ class Loss(ABC):
     usual_batch: ClassVar[int] = 2048
     compile_above: ClassVar[float] = 2e8  # triples × epochs × dim, at which compiling pays
     constrains_entities: ClassVar[bool] = False  # to the unit ball, unless the model says otherwise
-    fold_in_passes: ClassVar[int] = 10  # over a new entity's triples, between two constraints
+    fold_in_passes: ClassVar[int] = 40  # over a new entity's triples
     # A loss that is zero for most triples can give a cheap (triples,) test of the others, from a
     # batch and its rows. A CPU then takes the gradient of those alone.
     may_have_gradient: Any = None

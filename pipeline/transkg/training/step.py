@@ -22,7 +22,8 @@ from transkg.training.rng import Rng
 class TrainStep:
     """Trains a scorer's model in place, on the graph's train.
 
-    With `new_triples`, it trains on those instead, and moves only the entities from `first_new` on.
+    With `new_triples`, it trains on those instead. With `first_new`, it moves only the entities from
+    that one on.
     """
 
     def __init__(
@@ -38,14 +39,8 @@ class TrainStep:
         self.loss: Loss = loss_class(scorer, self.rng, self.compiled)
         self.model, self.first_new, model = self.loss.model, first_new, self.loss.model
 
-        triples, batch_size = model.ids(train), self.loss.batch_size(model)
-        if new_triples is not None:
-            triples = model.ids(new_triples).repeat(self.loss.fold_in_passes, 1)
-            batch_size = min(batch_size, len(new_triples))
-        self.sampler, self.triples = (
-            BatchSampler(triples, batch_size, model.grouped, self.rng),
-            len(triples),
-        )
+        self.batch_size = self.loss.batch_size(model)
+        self.use(train if new_triples is None else new_triples)
         self.lr = self.loss.number(settings.lr)
         self.optimiser = OPTIMISERS[settings.optimiser](model, self.lr, self.sampler)
         # Added up once an epoch: a sum within the step would compile anew for long batches.
@@ -64,6 +59,12 @@ class TrainStep:
                 compiled(self.screen, FUSED),
                 compiled(self.update, FUSED | SERIAL),
             )
+
+    def use(self, triples: np.ndarray) -> None:
+        """Train on these from now on. They must be as many as before, so that batches keep their shape."""
+        size = min(self.batch_size, len(triples))
+        self.sampler = BatchSampler(self.model.ids(triples), size, self.model.grouped, self.rng)
+        self.triples = len(triples)
 
     def epoch(self, number: int) -> float:
         """Train on every triple once, and return the mean loss. Epochs count from 0."""

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from transkg.errors import InputError
 from transkg.graph.graph import HEAD
 from transkg.models.base.algebra import cubes
 from transkg.models.base.groups import GROUP, groups
@@ -59,6 +60,10 @@ class Embedding(Model):
         """Rows of "entity" as the model's paper would write them."""
         return entities
 
+    def imported(self, vectors: Tensor, entities: Tensor) -> Tensor:
+        """The rows of "entity" that `exported` turns into the vectors; `entities` has any rest."""
+        return torch.cat([vectors, entities[:, vectors.shape[1] :]], 1)
+
     # What follows from those.
 
     @property
@@ -89,6 +94,21 @@ class Embedding(Model):
 
     def entity_vectors(self, entities: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.exported(self.weights["entity"][entities]).cpu().numpy()
+
+    def relation_vectors(self) -> np.ndarray:
+        """A translation, if the model has one; or else all of a relation's own numbers in a row."""
+        own = [
+            name for name, x in self.tables.items() if not (x.shared or x.index or name == "entity")
+        ]
+        if not own:
+            raise InputError(f"{self.settings.model} has no vectors for relations")
+        tables = [self.weights[name].flatten(1) for name in (["shift"] if "shift" in own else own)]
+        return torch.cat(tables, 1)[: len(self.graph.relations)].cpu().numpy()
+
+    def start_from(self, entities: np.ndarray, vectors: np.ndarray) -> None:
+        """Give these entities their (n, size) vectors, as `entity_vectors` would return them."""
+        table, ids = self.weights["entity"], self.ids(entities)
+        table[ids] = self.imported(torch.from_numpy(vectors).to(table), table[ids])
 
     def per_direction(self, buffer: np.ndarray | Tensor) -> Tensor:
         """A buffer with a row per relation, repeated for the reciprocal relations if there are any."""

@@ -14,10 +14,10 @@ class Spectrum:
     def __init__(self, real: Tensor, imag: Tensor) -> None:
         self.real, self.imag = real, imag
 
-    def __add__(self, other: "Spectrum") -> "Spectrum":
+    def __add__(self, other: Spectrum) -> Spectrum:
         return Spectrum(self.real + other.real, self.imag + other.imag)
 
-    def __sub__(self, other: "Spectrum") -> "Spectrum":
+    def __sub__(self, other: Spectrum) -> Spectrum:
         return Spectrum(self.real - other.real, self.imag - other.imag)
 
     def joined(self) -> Tensor:

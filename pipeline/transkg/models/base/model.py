@@ -27,7 +27,7 @@ class Tile(NamedTuple):
     error: Tensor | None  # (queries,): how far off a value can be; None if all are exact
     power: int = 1
 
-    def rooted(self) -> "Tile":
+    def rooted(self) -> Tile:
         """The distances themselves, in a new tensor."""
         if self.power == 1 or self.error is None:
             return self._replace(values=self.values.clone())
@@ -98,6 +98,10 @@ class Model(ABC):
     def entity_vectors(self, entities: np.ndarray | slice = slice(None)) -> np.ndarray:
         """(entities, size)"""
         raise InputError(f"{self.settings.model} only counts triples, and has no vectors")
+
+    def relation_vectors(self) -> np.ndarray:
+        """(relations, size)"""
+        return self.entity_vectors()
 
     def ids(self, numbers: np.ndarray) -> Tensor:
         return torch.from_numpy(numbers).long().to(self.device)

@@ -44,7 +44,7 @@ def follows_the_formula(model: Embedding) -> bool:
         triples[:, ANSWER[side]] = entities.repeat(count)
         try:
             values, _, power = kernel.scan(count)(asked, side)(range(count))
-        except (KeyError, RuntimeError):  # it expects other tables
+        except KeyError, RuntimeError:  # it expects other tables
             return False
         exact = probe.distances(triples, side).view_as(values) ** power
         if not torch.allclose(values, exact, rtol=0, atol=1e-4 * float(exact.abs().max())):

@@ -26,4 +26,5 @@ class Constants(Feature):
 
     def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
         comparisons = (each(index, queries, candidates) for each in (with_answers, with_anchors))
-        return [column for each in comparisons for column in self.traits.confidences(each)]
+        # A group is a query's answers, and so is itself the trait that the triple would give.
+        return [x for each in comparisons for x in self.traits.confidences(each, each.groups)]

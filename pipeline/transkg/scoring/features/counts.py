@@ -16,6 +16,7 @@ class Counts(Feature):
         "anchor's count in the opposite slot",
         "candidate's count in the opposite slot",
     )
+    counts_itself = True
 
     def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
         anchors, relations = queries

@@ -21,29 +21,27 @@ class Links(Feature):
         "walks of two steps",
         "walks of three steps",
     )
-
-    @cached_property
-    def pairs(self) -> np.ndarray:
-        """Sorted: entity × entities + neighbour, for each triple in both directions."""
-        entities = self.model.index.entities
-        return np.sort(self.model.index.keys % entities**2)
+    about = "the links and the neighbours that the two entities share"
 
     @cached_property
     def neighbours(self) -> Lists:
-        entities = self.model.index.entities
-        return bounded_lists(*np.divmod(self.pairs, entities), entities, MOST_NEIGHBOURS)
+        entities, keys = self.model.index.entities, self.model.index.keys
+        return bounded_lists(*np.divmod(keys % entities**2, entities), entities, MOST_NEIGHBOURS)
 
     def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
-        pairs = queries.anchors * index.entities + candidates
-        links = self.pairs.searchsorted(pairs + 1) - self.pairs.searchsorted(pairs)
-        return [links, *_walks(self.neighbours, queries.anchors, candidates)]
+        stated = index.is_answer(queries, candidates)
+        links = index.links(queries.anchors, candidates)[1] - stated
+        return [links, *_walks(self.neighbours, queries.anchors, candidates, stated & (links == 0))]
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _walks(neighbours: Lists, anchors: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+def _walks(
+    neighbours: Lists, anchors: np.ndarray, candidates: np.ndarray, apart: np.ndarray
+) -> np.ndarray:
     """(3, n). A walk counts for less the higher the degrees of the entities that it passes.
 
-    The first two steps are taken once for each run of pairs that have the same anchor.
+    The first two steps are taken once for each run of pairs that have the same anchor. `apart`
+    marks the pairs that only the triple asked about links, which no walk may use.
     """
     starts, items, degrees = neighbours
     values = np.zeros((3, len(anchors)), np.float32)
@@ -60,8 +58,9 @@ def _walks(neighbours: Lists, anchors: np.ndarray, candidates: np.ndarray) -> np
 
         while row < len(anchors) and anchors[row] == anchor:
             candidate, three = candidates[row], 0.0
+            own = 1 / degrees[candidate] if apart[row] and candidate in firsts else 0.0
             for place in range(starts[candidate], starts[candidate + 1]):
-                three += walks[items[place]] / degrees[items[place]]
+                three += max(0.0, walks[items[place]] - own) / degrees[items[place]]
             three *= max(1, degrees[candidate] / MOST_NEIGHBOURS)
             values[0, row], values[1, row] = common[candidate], walks[candidate]
             values[2, row] = three

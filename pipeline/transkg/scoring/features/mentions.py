@@ -18,6 +18,7 @@ class Mentions(SparseFeature):
         f"anchor's {own} and candidate's {other}"
         for own, other in product(("name", "text"), repeat=2)
     )
+    about = "the rare words that the two entities' texts share"
     only_for = True
 
     @cached_property

@@ -30,7 +30,7 @@ class Neighbourhood(SparseFeature):
         forward, count = np.c_[relations, tables["relations"][used]], len(used)
         rules = np.r_[forward, (forward + count) % (2 * count)]
         self.rules = Rules(rules, np.tile(tables["confidences"][used], 2))
-        self.trie, self.places = RuleTrie(rules, loops=True), np.tile(places, 2)
+        self.trie, self.places = RuleTrie.of(rules, loops=True), np.tile(places, 2)
 
     @classmethod
     def mine(cls, graph: Graph, index: TripleIndex, settings: Any) -> Tables:

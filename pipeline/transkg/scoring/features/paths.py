@@ -30,7 +30,7 @@ class Paths(SparseFeature):
     def __init__(self, model: Model, tables: Tables) -> None:
         super().__init__(model, tables)
         self.rules = Rules(**tables)
-        self.trie = RuleTrie(self.rules.relations)
+        self.trie = RuleTrie.of(self.rules.relations)
         self.lengths = (self.rules.relations[:, 2:] >= 0).sum(1).clip(max=len(LENGTHS) - 1)
 
     @classmethod

@@ -12,7 +12,7 @@ from transkg.scoring.feature import Combiner, Feature, Term
 
 class Priors(Feature):
     columns = ("seen in the slot", "count in the slot", "degree")
-    first_stage_columns = len(columns)
+    first_stage_columns, counts_itself = len(columns), True
 
     def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
         counts = index.answer_counts(Queries(candidates, index.inverse(queries.relations)))

@@ -19,6 +19,7 @@ from transkg.scoring.feature import Combiner, Feature, Tables, Term
 
 class Sentences(Feature):
     columns = tuple(f"sentences of {each}" for each in COSINES)
+    about = "the meaning of the two entities' names and descriptions"
     first_stage_columns, only_for = 1, True
 
     @classmethod
@@ -33,6 +34,9 @@ class Sentences(Feature):
         if new := _sentences(model.graph, len(vectors)):
             vectors = np.r_[vectors, sentence_vectors(name, new, str(model.device))]
         return type(self)(model, {"vectors": vectors})
+
+    def mined_again(self, model: Model) -> Self:
+        return self.on(model)
 
     @cached_property
     def vectors(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from transkg.scoring.traits import TraitFeature, Traits, trait_columns
 
 class Types(TraitFeature):
     columns = trait_columns("types")
+    about = "the triples of entities of the same types"
 
     def find_traits(self) -> Traits:
         graph = self.model.graph

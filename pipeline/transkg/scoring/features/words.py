@@ -5,6 +5,7 @@ from transkg.scoring.traits import TraitFeature, Traits, trait_columns
 
 class Words(TraitFeature):
     columns = trait_columns("words")
+    about = "the triples of entities with the same words in their texts"
 
     def find_traits(self) -> Traits:
         return Traits(*self.model.graph.words.texts.nonzero(), len(self.model.graph.entities))

@@ -36,7 +36,7 @@ def _sheets(path: Path) -> dict[str, Rows]:
         frames = pd.read_excel(
             io.BytesIO(content), None, header=None, dtype=object, na_filter=False, engine="openpyxl"
         )
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # openpyxl's errors share no class
         raise InputError(f"{path}: not an Excel workbook: {error}") from None

@@ -30,7 +30,7 @@ def read_document(path: Path) -> Statements:
     try:
         syntax, content = _content(path)
         triples = _parse(content, syntax, BASE, path)
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except RecursionError:
         raise InputError(f"{path}: it nests too deeply; the limit is about 150 levels") from None

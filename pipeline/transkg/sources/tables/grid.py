@@ -28,11 +28,11 @@ class Column:
         return cls(list(places), codes)
 
     @classmethod
-    def of_values(cls, series: pd.Series) -> "Column":
+    def of_values(cls, series: pd.Series) -> Column:
         """From a pandas Series of any type. A missing value becomes the empty text."""
         try:
             codes, values = series.factorize()
-        except (TypeError, NotImplementedError):  # lists cannot be hashed
+        except TypeError, NotImplementedError:  # lists cannot be hashed
             return cls.of(map(cell_text, series))
         distinct = np.asarray(values) if values.dtype.kind == "f" else values.tolist()
         texts = cls.of([*map(cell_text, distinct), ""])  # -1, for a missing value, is the last
@@ -47,13 +47,13 @@ class Column:
     def tolist(self) -> list[str]:
         return list(map(self.values.__getitem__, self.codes.tolist()))
 
-    def take(self, rows: np.ndarray) -> "Column":
+    def take(self, rows: np.ndarray) -> Column:
         codes, used = self.codes[rows], np.zeros(len(self.values), bool)
         used[codes] = True
         values = list(map(self.values.__getitem__, np.flatnonzero(used).tolist()))
         return Column(values, (used.cumsum() - 1)[codes])
 
-    def map(self, change: Callable[[str], str]) -> "Column":
+    def map(self, change: Callable[[str], str]) -> Column:
         changed = Column.of(map(change, self.values))
         return Column(changed.values, changed.codes[self.codes])
 

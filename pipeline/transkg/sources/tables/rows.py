@@ -103,7 +103,7 @@ class Rows:
             return top[0] - 1 if layout.is_header(self[top[0] - 1]) else None
         return None
 
-    def unrolled(self, kept: int) -> "Rows":
+    def unrolled(self, kept: int) -> Rows:
         """A row for each cell after the first `kept`, which go with every one of them.
 
         For a last column that repeats: padding all rows to the longest could take any memory.

@@ -67,7 +67,7 @@ class TripleTable:
         typed = [end for end in ENDS if f"{end}_type" in self.columns]
         return [(self.columns[end], self.columns[f"{end}_type"]) for end in typed]
 
-    def qualified(self) -> "TripleTable":
+    def qualified(self) -> TripleTable:
         """With each entity's label as `type:id`, for ids that are numbered within each type."""
         typed = [end for end in ENDS if f"{end}_type" in self.columns]
         ends = {end: qualified(self.columns[end], self.columns[f"{end}_type"]) for end in typed}

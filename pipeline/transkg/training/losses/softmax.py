@@ -65,7 +65,7 @@ class SoftmaxLoss(Loss):
             return usual and self.negatives >= FEWEST_NEGATIVES and self.lr >= LOWEST_LR
 
     settings: Settings
-    compile_above, fold_in_passes = 3e8, 4
+    compile_above, fold_in_passes = 3e8, 16
 
     def __init__(self, scorer: Scorer, rng: Rng, compiled: bool) -> None:
         super().__init__(scorer, rng, compiled)

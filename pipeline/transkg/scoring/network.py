@@ -1,7 +1,7 @@
-"""A small network that corrects the first stage's score of each shortlisted candidate.
+"""The small network of a re-ranker or a calibrator. Its output corrects a simpler score.
 
-Its two hidden layers serve all relations. A directed relation that had enough examples also has a
-gain and a shift in the first layer, and a linear term, of its own.
+Its two hidden layers serve all relations. A relation that had enough examples also has a gain and
+a shift in the first layer, and a linear term, of its own.
 """
 
 from dataclasses import dataclass
@@ -17,13 +17,13 @@ AT_ONCE = 2**13  # pairs, whose layers fit a cache
 
 
 @dataclass(frozen=True, eq=False)
-class Reranker:
+class Network:
     """It works on the CPU, where its inputs are made."""
 
     tables: Weights
 
-    def corrections(self, inputs: np.ndarray, relations: np.ndarray) -> np.ndarray:
-        """(n, k): what to add to the scores, from (n, k, columns) inputs and (n,) directed relations."""
+    def outputs(self, inputs: np.ndarray, relations: np.ndarray) -> np.ndarray:
+        """(n, k), from (n, k, columns) inputs and (n,) relations, which for a re-ranker are directed."""
         height = max(1, AT_ONCE // inputs.shape[1])
         chunks = zip(*(torch.from_numpy(x).split(height) for x in (inputs, relations)), strict=True)
         return torch.cat([self(self.standardised(x), asked) for x, asked in chunks]).numpy()

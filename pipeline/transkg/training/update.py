@@ -1,0 +1,101 @@
+"""Goes on training a scorer's model, on a graph that has gained and lost triples."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from transkg.errors import InputError
+from transkg.graph.graph import LABELLED_FALSE, Graph
+from transkg.models.base.embedding import Embedding
+from transkg.models.base.model import Model
+from transkg.progress import bar, notice
+from transkg.scoring.heads import LinearHead
+from transkg.scoring.network import Network
+from transkg.scoring.scorer import Scorer
+from transkg.training.step import TrainStep
+
+EPOCHS, LR = 1 / 4, 0.3  # as shares of the run's own
+FEWEST_EPOCHS = 4
+REPLAYED = 1  # triples that the model has learnt, for each that it has not
+
+
+@torch.inference_mode(False)
+def updated(scorer: Scorer, graph: Graph, removed: np.ndarray, epochs: int) -> Scorer:
+    """For a `graph` whose entities and relations begin with the scorer's, less the `removed`.
+
+    The model trained for `epochs` at first. Rules are mined again. The head, the re-ranker and the
+    calibrator stay as they are, since nothing is held out to fit them on.
+    """
+    old, graph = scorer.graph, _all_in_train(graph, removed)
+    model = _grown(scorer.model, graph)
+    if isinstance(model, Embedding):
+        _train(model, old, max(FEWEST_EPOCHS, round(EPOCHS * epochs)), scorer)
+    features = tuple(each.mined_again(model) for each in scorer.features)
+    rows = _old_directed(len(old.relations), len(graph.relations))
+    head, reranker = scorer.head, scorer.reranker
+    if isinstance(head, LinearHead):
+        head = LinearHead(np.r_[head.weights, np.median(head.weights, 0, keepdims=True)][rows])
+    if reranker:
+        own = torch.cat([reranker.tables["rows"], torch.zeros(1, dtype=torch.long)])
+        reranker = Network(reranker.tables | {"rows": own[rows]})
+    return Scorer(model, features, head, scorer.calibrator, reranker)
+
+
+def _all_in_train(graph: Graph, removed: np.ndarray) -> Graph:
+    """The model remembers a removed triple, and would offer it at once unless it were labelled false."""
+    stated, none = graph.distinct(graph.known), graph.train[:0]
+    if absent := np.count_nonzero(~graph.within(removed, stated)):
+        notice(f"{absent:,} of the triples to remove are not stated.")
+    if not len(train := stated[~graph.within(stated, removed)]):
+        raise InputError("no triple would be left")
+    false = graph.distinct(np.r_[graph.splits.get(LABELLED_FALSE, none), removed])
+    splits = {"train": train, LABELLED_FALSE: false[~graph.within(false, train)]}
+    return replace(graph, splits=splits | {"valid": none, "valid_false": none})
+
+
+def _old_directed(old: int, new: int) -> np.ndarray:
+    """(2 × new,): the number that each directed relation had before, or -1."""
+    added = np.full(new - old, -1)
+    return np.r_[:old, added, old : 2 * old, added]
+
+
+def _grown(old: Model, graph: Graph) -> Model:
+    """A copy with rows for the new relations, as a run would start them, and for the new entities."""
+    model = old.but(graph=graph, weights=None)
+    if not isinstance(model, Embedding) or not isinstance(old, Embedding):
+        return model
+    model.initialise()
+    rows = model.ids(_old_directed(len(old.graph.relations), len(graph.relations)))
+    rows = rows[: len(graph.relations) * (1 + model.sided)]
+    (kept,) = torch.where(rows >= 0)
+    before = old.row_ids(rows[kept])
+    for name, (table, ids) in model.row_ids(kept).items():
+        if ids.shape == before[name].ids.shape:
+            model.weights[table][ids] = old.weights[table][before[name].ids]
+    entities = old.weights["entity"]
+    model.weights["entity"][: len(entities)] = entities
+    model.weights["entity"][len(entities) :] = entities.mean(0)
+    return model
+
+
+def _train(model: Embedding, old: Graph, epochs: int, scorer: Scorer) -> None:
+    """Each epoch takes the triples that are new to the model, and other old ones against forgetting."""
+    graph, random = model.graph, np.random.default_rng(model.settings.seed)
+    learnt = graph.within(graph.train, old.train)
+    fresh, others = graph.train[~learnt], graph.train[learnt]
+    in_loss = Scorer(model)
+    if model.settings.neighbourhood == "loss":
+        in_loss = Scorer(model, tuple(x.mined_again(model) for x in scorer.features), scorer.head)
+    count = min(len(others), max(REPLAYED * len(fresh), len(others) // 10))
+    step = None
+    with bar("update", epochs, " epochs") as progress:
+        for epoch in range(epochs):
+            triples = np.r_[fresh, random.choice(others, count, replace=False)]
+            step = step or TrainStep(in_loss, triples)
+            step.use(triples)
+            step.lr.fill_(model.settings.lr * LR * (1 - epoch / epochs))
+            step.epoch(epoch)
+            progress.update()
+    if not all(table.isfinite().all() for table in model.learnt.values()):
+        raise InputError(f"{model.settings.model} diverged; train it anew")
