@@ -76,17 +76,19 @@ def comparison(table):
     rows, figures = [], {"paper": {}, "printed": {}, "tuned": {}}
     for name, row in table["rows"].items():
         figures["paper"][name] = theirs = row["paper"]
-        rows.append([f"{name}, paper", *map(partial(cell, absent="none"), theirs, keys)])
+        rows.append(
+            [f"{name}, paper", *map(partial(cell, absent="none"), theirs, keys, strict=True)]
+        )
         for kind, run in runs_of(name, row).items():
             found = [metrics(table["experiments"], dataset, run) for dataset in datasets]
-            figures[kind][name] = ours = list(map(figure, found, keys))
+            figures[kind][name] = ours = list(map(figure, found, keys, strict=True))
             cells = (
-                map(marked, ours, theirs, keys)
+                map(marked, ours, theirs, keys, strict=True)
                 if table.get("alike", True)
-                else map(cell, ours, keys)
+                else map(cell, ours, keys, strict=True)
             )
             marks = [" †" * cut_short(table["experiments"], dataset, run) for dataset in datasets]
-            rows.append([f"{name}, ours {kind}", *map(str.__add__, cells, marks)])
+            rows.append([f"{name}, ours {kind}", *map(str.__add__, cells, marks, strict=True)])
 
     claimed, found = (
         gains(figures[kind], figures["printed"], keys, gaps=kind == "paper")

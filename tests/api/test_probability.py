@@ -99,7 +99,7 @@ def geo(tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["transet_plus", "transet", "transrft"])
 def test_on_geo_nothing_impossible_is_probable(geo, name, capsys):
-    trained = TrainedModel(fit(geo, run_settings({"model": name, "dim": 32, "epochs": 9})))
+    trained = TrainedModel(fit(geo, run_settings({"model": name, "dim": 50, "epochs": 12})))
 
     def best(*query):
         return trained.predict(*query).probability.max()

@@ -25,7 +25,7 @@ INDEX = TripleIndex(GRAPH, GRAPH.train)
 
 def ids(*rows):
     kinds = GRAPH.entities, GRAPH.relations, GRAPH.entities
-    return np.array([list(map(list.index, kinds, row.split())) for row in rows])
+    return np.array([list(map(list.index, kinds, row.split(), strict=True)) for row in rows])
 
 
 def room(*rows):

@@ -31,7 +31,9 @@ def assert_values(name, expected, model=None):
     for side in (HEAD, TAIL):
         queries, candidates = model.index.queries(triples, side), triples[:, ANSWER[side]]
         found = np.transpose(feature.values(model.index, queries, candidates.astype(np.int64)))
-        wanted = list(map(expected, *(each.tolist() for each in (*queries, candidates))))
+        wanted = list(
+            map(expected, *(each.tolist() for each in (*queries, candidates)), strict=True)
+        )
         assert np.ptp(wanted, axis=0).any()
         np.testing.assert_allclose(found, wanted, atol=1e-5)
 

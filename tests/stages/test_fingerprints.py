@@ -59,7 +59,7 @@ def test_only_a_change_of_meaning_counts(hashed, old, new, counts):
 
 
 def test_the_hash_is_the_same_in_every_python(hashed):
-    """Projects share their lock files between machines. This value is that of 3.11 to 3.14."""
+    """Projects share their lock files between machines. This value is that of Python 3.14."""
     assert hashed({"stage.py": CODE}) == "8967d91c38392ac7"
 
 

@@ -31,7 +31,7 @@ def readable(answers: pd.DataFrame) -> pd.DataFrame:
     for role in rows.columns.intersection(NAMED):
         stated = rows.pop(f"{role}_name") if f"{role}_name" in rows else rows[role]
         labels, names = (each.fillna("").astype(str).tolist() for each in (rows[role], stated))
-        pairs[role] = list(zip(labels, map(_shown, labels, names), strict=True))
+        pairs[role] = list(zip(labels, map(_shown, labels, names, strict=True), strict=True))
     counts = Counter(name for _, name in set().union(*pairs.values()))
     for role, own in pairs.items():
         rows[role] = [
@@ -45,7 +45,9 @@ def readable(answers: pd.DataFrame) -> pd.DataFrame:
     if "support" in rows and holds_paths(rows["support"]):
         named = rows.pop("support_names") if "support_names" in rows else rows["support"]
         paths = (zip(*each, strict=True) for each in zip(rows["support"], named, strict=True))
-        rows["support"] = ["; ".join(" ".join(map(_shown, *x)) for x in path) for path in paths]
+        rows["support"] = [
+            "; ".join(" ".join(map(_shown, *x, strict=True)) for x in path) for path in paths
+        ]
     return rows
 
 

@@ -24,8 +24,10 @@ def show(rows: pd.DataFrame, output: str | None, base: str | None = None) -> Non
         )
     if output != "table":
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
-    ntriples = partial(_ntriples, base=base or OWN_NAMESPACE)
-    lines = {"table": _table, "tsv": _tsv, "json": _json, "nt": ntriples}[output](rows)
+    if output == "nt":
+        lines = _ntriples(rows, base or OWN_NAMESPACE)
+    else:
+        lines = {"table": _table, "tsv": _tsv, "json": _json}[output](rows)
     sys.stdout.writelines(f"{line}\n" for line in lines)
 
 
@@ -44,8 +46,8 @@ def _table(rows: pd.DataFrame) -> Iterable[str]:
     if "speaks" not in rows or "confidence" not in rows:
         return _aligned(rows)
     # An explanation says its triple once, above the reasons.
-    first = rows.columns.get_loc("speaks")
-    return [*_aligned(rows.iloc[:1, :first]), "", *_aligned(rows.iloc[:, first:])]  # type: ignore[misc]
+    first = list(rows).index("speaks")
+    return [*_aligned(rows.iloc[:1, :first]), "", *_aligned(rows.iloc[:, first:])]
 
 
 def _aligned(rows: pd.DataFrame) -> Iterable[str]:

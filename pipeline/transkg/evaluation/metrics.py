@@ -37,7 +37,8 @@ def evaluate(scorer: Scorer, hits_at: Sequence[int], most: int | str = "auto") -
     test = shuffled(graph, "test")[sample]
     metrics, ranks = link_prediction(scorer, test, scorer.known, hits_at)
     accuracy = accuracies(scorer, "valid", "test")
-    classification, calibration = {"accuracy": accuracy.get("test", [])}, {}
+    classification: dict[str, Any] = {"accuracy": accuracy.get("test", [])}
+    calibration = {}
     if scorer.calibrator and scorer.calibrator.held_out:
         context, judged = (
             Context(scorer),

@@ -47,7 +47,7 @@ def objections(context: Context, triples: np.ndarray) -> list[list[Reason]]:
                 support = index.triples(queries.take([row] * len(rivals)), rivals).tolist()
                 found[row].append(Reason(f"rival value: {names}", 1 - room.further[row], support))
     rules, odds = context.necessary.broken(*context.queries(triples))
-    for row in np.flatnonzero(rules >= 0):
+    for row in np.flatnonzero(rules >= 0).tolist():
         rule = in_words(graph, context.necessary.rules[rules[row]], "nearly always comes with")
         found[row].append(Reason(f"broken rule: {rule}", odds[row] / (1 + odds[row]), []))
     return found

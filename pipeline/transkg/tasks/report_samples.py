@@ -35,7 +35,7 @@ def _prediction(context: Context, triple: np.ndarray) -> dict[str, Any]:
     """A test triple's query, with the best answers that train lacks."""
     graph, column = context.graph, ANSWER[context.sides(triple[None])[0]]
     kinds: tuple[Kind, ...] = ("entities", "relations", "entities")
-    names = list(map(graph.short_name, kinds, triple))
+    names = list(map(graph.short_name, kinds, triple, strict=True))
     query = np.where(np.arange(3) == column, OPEN, triple)
     found, _, logits, _ = predict(context, query[None], ANSWERS)
     answers = zip(

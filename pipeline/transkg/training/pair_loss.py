@@ -81,7 +81,7 @@ class PairLoss(Loss):
             others = self.sampler.replacements(heads, relations, tails, at_head, shape)
             # Padding is "replaced" by itself, which makes it a triple of train, and so unusable.
             others = others.where(real, heads.where(at_head, tails))
-            yield from map(Pairs, heads, relations, tails, others, at_head)
+            yield from map(Pairs, heads, relations, tails, others, at_head, strict=True)
 
     def row_ids(self, batch: Pairs) -> dict[str, RowIds]:
         entities = {"head": batch.heads, "tail": batch.tails, "replacement": batch.replacements}

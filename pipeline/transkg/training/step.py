@@ -39,8 +39,9 @@ class TrainStep:
         self.loss: Loss = loss_class(scorer, self.rng, self.compiled)
         self.model, self.first_new, model = self.loss.model, first_new, self.loss.model
 
-        self.batch_size = self.loss.batch_size(model)
-        self.use(train if new_triples is None else new_triples)
+        triples = model.ids(train if new_triples is None else new_triples)
+        self.triples, batch_size = len(triples), min(self.loss.batch_size(model), len(triples))
+        self.sampler = BatchSampler(triples, batch_size, model.grouped, self.rng)
         self.lr = self.loss.number(settings.lr)
         self.optimiser = OPTIMISERS[settings.optimiser](model, self.lr, self.sampler)
         # Added up once an epoch: a sum within the step would compile anew for long batches.
@@ -59,12 +60,6 @@ class TrainStep:
                 compiled(self.screen, FUSED),
                 compiled(self.update, FUSED | SERIAL),
             )
-
-    def use(self, triples: np.ndarray) -> None:
-        """Train on these from now on. They must be as many as before, so that batches keep their shape."""
-        size = min(self.batch_size, len(triples))
-        self.sampler = BatchSampler(self.model.ids(triples), size, self.model.grouped, self.rng)
-        self.triples = len(triples)
 
     def epoch(self, number: int) -> float:
         """Train on every triple once, and return the mean loss. Epochs count from 0."""

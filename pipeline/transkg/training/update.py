@@ -15,9 +15,9 @@ from transkg.scoring.network import Network
 from transkg.scoring.scorer import Scorer
 from transkg.training.step import TrainStep
 
-EPOCHS, LR = 1 / 4, 0.3  # as shares of the run's own
-FEWEST_EPOCHS = 4
-REPLAYED = 1  # triples that the model has learnt, for each that it has not
+EPOCHS, LR = 1 / 7, 0.5  # as shares of the run's own
+FEWEST_EPOCHS = 3
+AGAIN = 5  # further times that an epoch takes a new entity's or relation's triples, if they are few
 
 
 @torch.inference_mode(False)
@@ -80,20 +80,15 @@ def _grown(old: Model, graph: Graph) -> Model:
 
 
 def _train(model: Embedding, old: Graph, epochs: int, scorer: Scorer) -> None:
-    """Each epoch takes the triples that are new to the model, and other old ones against forgetting."""
-    graph, random = model.graph, np.random.default_rng(model.settings.seed)
-    learnt = graph.within(graph.train, old.train)
-    fresh, others = graph.train[~learnt], graph.train[learnt]
-    in_loss = Scorer(model)
+    """On all triples, since the new ones alone would make it forget. The learning rate falls to zero."""
+    train, in_loss = model.graph.train, Scorer(model)
     if model.settings.neighbourhood == "loss":
         in_loss = Scorer(model, tuple(x.mined_again(model) for x in scorer.features), scorer.head)
-    count = min(len(others), max(REPLAYED * len(fresh), len(others) // 10))
-    step = None
+    new = train[(train >= (len(old.entities), len(old.relations), len(old.entities))).any(1)]
+    again = min(AGAIN, len(train) // max(1, 2 * len(new)))
+    step = TrainStep(in_loss, np.r_[train, new.repeat(again, axis=0)])
     with bar("update", epochs, " epochs") as progress:
         for epoch in range(epochs):
-            triples = np.r_[fresh, random.choice(others, count, replace=False)]
-            step = step or TrainStep(in_loss, triples)
-            step.use(triples)
             step.lr.fill_(model.settings.lr * LR * (1 - epoch / epochs))
             step.epoch(epoch)
             progress.update()

@@ -26,7 +26,8 @@ class Links(Feature):
     @cached_property
     def neighbours(self) -> Lists:
         entities, keys = self.model.index.entities, self.model.index.keys
-        return bounded_lists(*np.divmod(keys % entities**2, entities), entities, MOST_NEIGHBOURS)
+        anchors, answers = np.divmod(keys % entities**2, entities)
+        return bounded_lists(anchors, answers, entities, MOST_NEIGHBOURS)
 
     def values(self, index: TripleIndex, queries: Queries, candidates: np.ndarray) -> Sequence[Any]:
         stated = index.is_answer(queries, candidates)

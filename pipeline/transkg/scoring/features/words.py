@@ -8,4 +8,5 @@ class Words(TraitFeature):
     about = "the triples of entities with the same words in their texts"
 
     def find_traits(self) -> Traits:
-        return Traits(*self.model.graph.words.texts.nonzero(), len(self.model.graph.entities))
+        entities, words = self.model.graph.words.texts.nonzero()
+        return Traits(entities, words, len(self.model.graph.entities))
