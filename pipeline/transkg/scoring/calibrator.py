@@ -17,7 +17,7 @@ from torch.nn.functional import logsigmoid
 from transkg.scoring.network import Network
 
 LEVELS = np.array([0.001, 0.05, 0.25, 0.5, 0.75, 0.9, 0.97, 0.99, 0.999])  # of the quantiles
-MEDIAN = 3
+MEDIAN, WORST_TENTH = 3, 5  # their places
 FALSE_AT_LEAST = 0.2  # of the candidates that are not held out, however sure the network is
 
 
@@ -49,18 +49,26 @@ class Calibrator:
         return triples[:, 1].clip(max=len(self.sides) - 1).astype(np.int64)
 
     def standardised(
-        self, triples: np.ndarray, side: int, distances: np.ndarray, trained: np.ndarray
+        self,
+        triples: np.ndarray,
+        side: int,
+        distances: np.ndarray,
+        trained: np.ndarray,
+        capped: bool,
     ) -> np.ndarray:
         """(n,): how far each distance is beyond that of a typical held-out triple.
 
         Training shortens a triple's distance. So a trained one gets the distance that has the same
-        quantile among the held-out triples of its relation.
+        quantile among the held-out triples of its relation. That still flatters a wrong one, so with
+        `capped` all distances in the worst tenth count alike.
         """
         rows, distances = self.rows(triples), distances.copy()
         (held_out, seen), own = self.quantiles[:, rows[trained], side], distances[trained, None]
         passed = ((own - seen[:, :-1]) / np.diff(seen).clip(min=1e-6)).clip(0, 1)
         beyond = own - own.clip(seen[:, :1], seen[:, -1:])
         distances[trained] = held_out[:, 0] + (passed * np.diff(held_out)).sum(1) + beyond[:, 0]
+        if capped:
+            distances = distances.clip(max=self.quantiles[0, rows, side, WORST_TENTH])
         return (distances - self.quantiles[0, rows, side, MEDIAN]) / self.unit
 
     def level(self, triple: np.ndarray, side: int, standardised: float) -> float:

@@ -29,9 +29,7 @@ class Judgement(NamedTuple):
     """Each is (n,)."""
 
     logits: np.ndarray  # of the probability
-    held_out_logits: (
-        np.ndarray
-    )  # that the triple would be held out, if train were all that is stated
+    held_out_logits: np.ndarray  # that it would be held out, if the context were train
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -54,9 +52,8 @@ class Context:
         self.scorer, self.graph, self.calibrator = scorer, scorer.graph, scorer.calibrator
 
     def without(self, triples: np.ndarray) -> Context:
-        return Context(
-            self.trained, self.graph.train[~self.graph.within(self.graph.train, triples)]
-        )
+        stated = self.graph.train
+        return Context(self.trained, stated[~self.graph.within(stated, triples)])
 
     @property
     def features(self) -> list[Feature]:
@@ -128,18 +125,16 @@ class Context:
         limits = self.calibrator.thresholds[self.calibrator.rows(triples)]
         return judgement.held_out_logits > limits
 
-    def inputs(self, triples: np.ndarray) -> Inputs:
+    def inputs(self, triples: np.ndarray, capped: bool = False) -> Inputs:
         """The columns are part of the stored format, since the weights have no names."""
         index, triples = self.index, triples.astype(np.int64)
         stated, relations = index.contains(triples), triples[:, 1]
         rooms = [self.slots.room(index.queries(triples, side), stated) for side in (HEAD, TAIL)]
-        linked, distances = self.mirrors.linked(triples, stated), self.distances(triples)
+        linked, distances = self.mirrors.linked(triples, stated), self.distances(triples, capped)
         size, counts = self.mirrors.sizes[relations] + 1, index.anchor_counts.reshape(2, -1) + 1
         anchors = counts[::-1, relations]  # (2, n): of the queries for each side
-        clashes, degrees = (
-            self.declared.clashes(triples).T,
-            index.degrees[triples[:, ::2]].T - stated,
-        )
+        clashes = self.declared.clashes(triples).T
+        degrees = index.degrees[triples[:, ::2]].T - stated
         rest = np.stack([size / anchors, distances, degrees, clashes], 1)
         by_side = np.concatenate([[self._as_in_train(each) for each in rooms], rest], 1)
         # The functional side comes first, so that relations can share what the network learns.
@@ -161,21 +156,14 @@ class Context:
         shares = (each.clip(max=most) for each in (room.best_share, room.mean_share, room.further))
         return [room.answers, *shares, room.lacking.clip(max=most / (1 - most))]
 
-    def distances(self, triples: np.ndarray) -> np.ndarray:
-        """(2, n): the model's, standardised. Zero for a model that only counts."""
+    def distances(self, triples: np.ndarray, capped: bool = False) -> np.ndarray:
+        """(2, n): the model's, as `Calibrator.standardised` gives them. Zero if it only counts."""
         model, trained = self.scorer.model, self.trained.index.contains(triples)
-        if not model.learnt:
-            return np.zeros((2, len(triples)), np.float32)
-        found = [
-            self.calibrator.standardised(
-                triples,
-                side,
-                finite(model.distances(model.ids(triples), side)).cpu().numpy(),
-                trained,
-            )
-            for side in (HEAD, TAIL)[not model.sided :]
-        ]
-        return np.stack([found[0], found[-1]])
+        found = np.zeros((2, len(triples)), np.float32)
+        for side in (HEAD, TAIL)[: 1 + model.sided] if model.learnt else ():
+            own = finite(model.distances(model.ids(triples), side)).cpu().numpy()
+            found[side:] = self.calibrator.standardised(triples, side, own, trained, capped)
+        return found
 
     def queries(self, triples: np.ndarray) -> tuple[Queries, np.ndarray]:
         """Each triple as a query for its relation's functional side, and an answer."""

@@ -3,7 +3,7 @@
 import numpy as np
 from torch import Tensor
 
-from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.graph import HEAD, TAIL, best_of_each
 from transkg.graph.index import Queries, TripleIndex
 from transkg.progress import bar
 from transkg.scoring.batches import QueryBatch, query_batches
@@ -23,9 +23,16 @@ class Search:
         """(triples, k): the exact distances of the best candidates, and those candidates.
 
         A `known` answer's distance is ∞. The (entities,) `noise` is added to choose by, and no more.
+        Where nothing more than train is barred, a shortlist that is long enough has the candidates.
         """
         tiles = self.scorer.tiles(self.scan, batch)
         ready = self.scorer.for_batch(batch, tiles)
+        if ready.corrections and known is self.scorer.index and noise is None:
+            rows, listed = np.divmod(ready.corrections.pairs, known.entities)
+            if np.bincount(rows, minlength=len(batch.firsts)).min() >= k:
+                found = ready.distances(rows, listed).cpu().numpy()
+                kept = best_of_each(rows, -found, k).reshape(-1, k)[batch.rows]
+                return found[kept], listed[kept]
         rounded, best = ready.top_k(tiles, known, k, noise)
         exact = ready.distances(np.arange(len(best)).repeat(best.shape[1]), best.ravel())
         distances = np.where(np.isfinite(rounded), exact.cpu().numpy().reshape(best.shape), np.inf)

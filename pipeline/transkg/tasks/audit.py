@@ -28,7 +28,7 @@ def audit(context: Context, k: int, per_relation: int | None, relations: np.ndar
     triples, wrong = triples[worst], wrong[worst]
     logits = context.judge(triples).logits
 
-    better, reasons = _better_values(context, triples, logits), []
+    better, reasons = _better_values(context, triples), []
     for found, entity in zip(objections(context, triples), better.tolist(), strict=True):
         texts = [each.text for each in found] or ["low score: little speaks for it"]
         if entity >= 0 and not any(entity in x[::2] for each in found for x in each.support):
@@ -38,7 +38,7 @@ def audit(context: Context, k: int, per_relation: int | None, relations: np.ndar
     return Answers(triples, context.scorer.scores(triples), logits, more)
 
 
-def _better_values(context: Context, triples: np.ndarray, logits: np.ndarray) -> np.ndarray:
+def _better_values(context: Context, triples: np.ndarray) -> np.ndarray:
     """(n,): the entity that would probably be right on each triple's functional side, or -1.
 
     The suspects do not count as stated here, since each would speak against its own replacement.
@@ -52,12 +52,12 @@ def _better_values(context: Context, triples: np.ndarray, logits: np.ndarray) ->
     # An answer that is already stated is the better one only if it leaves room for no other.
     room = context.slots.room(queries, np.ones(len(triples), bool))
     full = room.is_full & (room.answers == 1)
-    own, stated = without.index.answers(queries.take(full), range(len(graph.entities)))
+    own, stated = context.index.answers(queries.take(full), range(len(graph.entities)))
     own = np.flatnonzero(full)[own]
     rows, others = np.r_[rows, own], np.r_[others, context.index.triples(queries.take(own), stated)]
     found = without.judge(others).logits
     is_rival = np.arange(len(rows)) >= len(rows) - len(own)
-    sound = np.flatnonzero((found > logits[rows]) & ((found > 0) | is_rival))
+    sound = np.flatnonzero((found > without.judge(triples).logits[rows]) & ((found > 0) | is_rival))
     best = sound[best_of_each(rows[sound], found[sound], 1)]
     better[rows[best]] = context.queries(others[best])[1]
     return better

@@ -16,6 +16,7 @@ from transkg.tasks.answers import Answers, capped, may_offer
 
 QUERIES, PAIRS = 150_000, 10**10  # at most so many queries, and queries × entities
 ANSWERS = 4  # of each query
+EXCEPTION = -2  # the logit from which a triple is listed though its query looks full
 LITTLE = (
     0.002  # probable triples for each stated one, under which the graph is called nearly complete
 )
@@ -38,7 +39,7 @@ def discover(
             "more likely true than false."
         )
     order = np.argsort(-logits, kind="stable")
-    order = order[_compatible(context, triples[order])]
+    order = order[_have_room(context, triples[order], logits[order])]
     best = order[capped(triples[order], k, per_relation)]
     triples, logits = triples[best], logits[best]
     implied = context.mirrors.linked(triples, np.zeros(len(triples), bool)).mirrored
@@ -57,12 +58,16 @@ def _pool(context: Context, relations: np.ndarray, most: int) -> np.ndarray:
     return context.graph.distinct(np.r_[answers, implied]).astype(np.int64)
 
 
-def _compatible(context: Context, triples: np.ndarray) -> np.ndarray:
-    """Which of the triples, best first, are no rival of an earlier one for a query's last answer."""
+def _have_room(context: Context, triples: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """Which of the triples, best first, answer no query that is full, or that earlier ones fill.
+
+    A probable one passes the stated answers, which its probability has allowed for.
+    """
     index, kept = context.index, np.ones(len(triples), bool)
     for side in (HEAD, TAIL):
         queries = index.queries(triples, side)
         earlier = pd.Series(kept).groupby(index.query_keys(queries)).cumsum().to_numpy() - kept
         answers = index.answer_counts(queries) + earlier
-        kept &= (earlier == 0) | ~context.slots.is_full(queries.relations, answers)
+        full = (answers > 0) & context.slots.is_full(queries.relations, answers)
+        kept &= ~full | ((earlier == 0) & (logits > EXCEPTION))
     return kept

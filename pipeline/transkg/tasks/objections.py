@@ -10,6 +10,7 @@ from transkg.scoring.context import Context
 from transkg.tasks.rules import in_words
 
 RARE = 0.01  # the share of like entities that fill a slot, under which one is unusual there
+SURE = 10  # the odds from which a broken rule is named
 NAMED = 3  # rival values
 
 
@@ -47,7 +48,7 @@ def objections(context: Context, triples: np.ndarray) -> list[list[Reason]]:
                 support = index.triples(queries.take([row] * len(rivals)), rivals).tolist()
                 found[row].append(Reason(f"rival value: {names}", 1 - room.further[row], support))
     rules, odds = context.necessary.broken(*context.queries(triples))
-    for row in np.flatnonzero(rules >= 0).tolist():
+    for row in np.flatnonzero(odds >= SURE).tolist():
         rule = in_words(graph, context.necessary.rules[rules[row]], "nearly always comes with")
         found[row].append(Reason(f"broken rule: {rule}", odds[row] / (1 + odds[row]), []))
     return found

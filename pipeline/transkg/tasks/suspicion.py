@@ -13,7 +13,8 @@ WRONG = 0.01  # the share of the stated triples that is assumed to be wrong
 FEWEST, MOST = 4000, 60_000  # triples of each kind to learn from
 REPLACED = 0.05  # the share of the stated triples that give way to made-up ones
 SOURCES = 0.6, 0.35, 0.05  # of a made-up end: another triple of the relation, the slot, any entity
-TREES = {"max_iter": 100, "learning_rate": 0.15, "min_samples_leaf": 40, "l2_regularization": 10}
+TREES = {"max_depth": 4, "learning_rate": 0.15, "min_samples_leaf": 40, "l2_regularization": 10}
+BLUR = 0.15  # or the trees would learn that a stated triple's counts differ by one from the others'
 
 
 def suspicion(context: Context, triples: np.ndarray) -> np.ndarray:
@@ -37,7 +38,9 @@ def suspicion(context: Context, triples: np.ndarray) -> np.ndarray:
         own, others = _fold(triples) == fold, right[_fold(sample) != fold]
         if own.any() and len(others) and len(wrong):
             trees = HistGradientBoostingClassifier(**TREES, early_stopping=False, random_state=0)
-            trees.fit(np.r_[others, wrong], np.arange(len(others) + len(wrong)) >= len(others))
+            examples = np.r_[others, wrong]
+            examples[:, 3:] *= random.lognormal(0, BLUR, examples[:, 3:].shape)
+            trees.fit(examples, np.arange(len(others) + len(wrong)) >= len(others))
             prior = np.log(WRONG * len(others) / len(wrong))
             logits[own] = trees.decision_function(inputs[own]) + prior
     return logits
@@ -68,7 +71,7 @@ def _inputs(context: Context, triples: np.ndarray) -> np.ndarray:
     model's vectors would give away which triples it was trained on."""
     own, found = -sum(len(each.columns) for each in context.features) or None, []
     for some in np.array_split(triples, len(triples) // AT_ONCE + 1):
-        inputs = context.inputs(some)
+        inputs = context.inputs(some, capped=True)
         logits, swaps = context.calibrator.held_out_logits(some, inputs), _log_swaps(context, some)
         found.append(
             np.c_[logits - swaps, logits, swaps, inputs.columns[:, :own]].astype(np.float32)
