@@ -85,6 +85,7 @@ def new_project(folder, models):
     )
     project.set("datasets", ["mine"])
     project.set("models", models)
+    project.set("device", "cpu")  # a GPU adds in no fixed order, and tests compare bytes
     project.set("train.defaults", {"dim": 8, "epochs": 20})
     project.call("git", "init", "-q")
     project.call("git", "config", "user.name", "Test")

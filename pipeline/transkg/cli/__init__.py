@@ -47,9 +47,14 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
-    except (InputError, OSError, MemoryError) as error:
-        print(
-            f"transkg: {'out of memory' if isinstance(error, MemoryError) else error}",
-            file=sys.stderr,
-        )
-        sys.exit(2)
+    except (InputError, OSError) as error:
+        _fail(str(error))
+    except Exception as error:
+        if not type(error).__name__.endswith("MemoryError"):  # torch's is no MemoryError
+            raise
+        _fail(f"out of memory. {str(error).partition('. GPU')[0]}".strip())
+
+
+def _fail(message: str) -> None:
+    print(f"transkg: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from transkg.devices import full_precision
 from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.index import TripleIndex, ragged_arange
 from transkg.graph.types import SlotTypes
@@ -38,6 +39,7 @@ def rank(scorer: Scorer, triples: np.ndarray, known: TripleIndex) -> Ranks:
     return rank_each([scorer], triples, known)[0]
 
 
+@full_precision()
 def rank_each(
     scorers: Sequence[Scorer],
     triples: np.ndarray,

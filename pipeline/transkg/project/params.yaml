@@ -7,7 +7,7 @@ device: auto  # or cpu, cuda, cuda:1
 
 # Built in: geo dbpedia dbpedia98k fb15k fb15k237 wn18 wn18rr codex_m wn11 fb13 umls
 datasets: [geo]
-models: [popularity, transe, transh, transr, transd, transet, transrft, transet_plus]
+models: [popularity, transet, transrft, transet_plus]
 
 # Your own graphs, to name in `datasets`. For example:
 #   mine:  {triples: [inputs/facts.nt.bz2], ontology: [inputs/schema.owl], types: [inputs/types.nt]}

@@ -25,7 +25,8 @@ Seed = Annotated[Integer, Field(ge=0, lt=2**63, description="a whole number, 0 o
 Norm = Annotated[Integer, Field(ge=1, le=2, description="1 or 2")]
 Switch = Annotated[StrictBool, Field(description="true or false")]
 Device = Annotated[
-    str, Field(pattern=r"^(auto|cpu|cuda(:\d+)?)$", description="auto, cpu, cuda or cuda:N")
+    str,
+    Field(pattern=r"^(auto|cpu|cuda(:(0|[1-9]\d?))?)$", description="auto, cpu, cuda or cuda:N"),
 ]
 
 

@@ -124,6 +124,8 @@ def _columns(scorer: Scorer) -> list[str]:
 def _blaming(folder: Path, name: str) -> Iterator[Path]:
     try:
         yield folder / name
+    except torch.OutOfMemoryError:
+        raise
     except DAMAGE as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{folder}: cannot be loaded as a model: {name}: {cause}") from None

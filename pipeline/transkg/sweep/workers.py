@@ -19,6 +19,7 @@ from transkg.errors import InputError
 from transkg.graph.graph import Graph
 from transkg.processes import end_with
 from transkg.progress import silence
+from transkg.settings.run import Values
 from transkg.sweep.trial import Trial, run_trial
 
 
@@ -83,7 +84,7 @@ def ray_workers(graph: Graph, address: str, gpus: float | None) -> Iterator[Work
             cores = has.get("CPU", 0)
             return max(1, int(min(cores, has.get("GPU", 0) / share if share else cores)))
 
-        yield Workers(lambda *arguments: task.remote(stored, *arguments).future(), size)
+        yield Workers(lambda *arguments: task.remote(stored, share > 0, *arguments).future(), size)
     finally:
         ray.shutdown()
 
@@ -95,6 +96,9 @@ def _fetched(stored: Any) -> Graph:
     return deepcopy(ray.get(stored))  # Ray's arrays are read-only, which torch warns of
 
 
-def _ray_trial(stored: list[Any], *arguments: Any) -> Trial:
+def _ray_trial(stored: list[Any], has_gpu: bool, base: Values, *arguments: Any) -> Trial:
+    """A task sees only the GPU that Ray gives it. One that is given none would still see them all."""
     silence()
-    return run_trial(_fetched(stored[0]), *arguments)
+    if base["device"] != "cpu" and (has_gpu or base["device"] == "auto"):
+        base = base | {"device": "cuda" if has_gpu else "cpu"}
+    return run_trial(_fetched(stored[0]), base, *arguments)

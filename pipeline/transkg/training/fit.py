@@ -9,12 +9,13 @@ from itertools import chain
 import numpy as np
 import torch
 
-from transkg.devices import pick_device
+from transkg.devices import device_name, pick_device
 from transkg.graph.graph import Graph
 from transkg.graph.holdout import shuffled
 from transkg.models.base.embedding import Embedding
 from transkg.models.base.model import Model
 from transkg.processes import keep_freed_memory
+from transkg.progress import notice
 from transkg.scoring.feature import Feature
 from transkg.scoring.heads import ProductHead
 from transkg.scoring.scorer import Scorer
@@ -42,12 +43,13 @@ def fit(
     checkpoint: Checkpoint | None = None,
     start: Start | None = None,
 ) -> Run:
+    if settings.device == "auto" and settings.learns:
+        notice(f"Training {settings.model} on the device: {device_name(pick_device('auto'))}.")
     scorer, history = fit_uncalibrated(graph, settings, None, checkpoint, start)
     scorer = with_calibrator(scorer)
     if (served := for_use(settings)) is not settings:
         scorer = scorer.with_model(scorer.model.but(settings=served))
-    device = scorer.model.device
-    made_with = {"device": torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu"}
+    made_with = {"device": device_name(scorer.model.device)}
     return Run(scorer, settings.in_use(), history, made_with | {x: version(x) for x in LIBRARIES})
 
 

@@ -9,11 +9,13 @@ import torch
 from transkg.errors import InputError
 from transkg.models.base.embedding import Embedding
 from transkg.models.base.model import Model
+from transkg.scoring.batches import TILES
 from transkg.settings.parts import part_class
 
 GIB = 2**30
 BYTES_PER_TRIPLE = 120  # the triples, their index and an epoch's batches; as much again for paths
 BYTES_PER_NUMBER_OF_A_BATCH = 32  # its gradient and the formula's intermediates included
+COPIES_OF_A_TILE = 3.5  # that ranking holds at its peak, for a weak model
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -22,6 +24,10 @@ def needs(model: Model) -> dict[str, float]:
     settings, triples = model.settings, len(model.graph.train)
     graph = (1 + bool(settings.feature_names)) * BYTES_PER_TRIPLE * triples
     found = {"the graph's size, with `sample`": float(graph)}
+    if model.device.type == "cuda":
+        queries, candidates = TILES["cuda"]
+        tile = min(queries, triples) * min(candidates, len(model.graph.entities))
+        found["the GPU's other load"] = COPIES_OF_A_TILE * 4 * tile
     if isinstance(model, Embedding):
         # The weights, and Adagrad's squares, the average and the best epoch's; or else the copy
         # that starts them.
@@ -35,7 +41,8 @@ def needs(model: Model) -> dict[str, float]:
 
 def capacity(device: torch.device) -> float:
     if device.type == "cuda":
-        return torch.cuda.get_device_properties(device).total_memory
+        # What is free, and what torch holds for itself from earlier work.
+        return torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device)
     limit = CONTAINER_LIMIT.read_text() if CONTAINER_LIMIT.exists() else "max"
     return min(psutil.virtual_memory().total, float(limit.replace("max", "inf")))
 

@@ -5,6 +5,7 @@ among them are one short run, so no pair has to be looked up.
 """
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import cycle
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from transkg.devices import sent
 from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.types import SlotTypes
 from transkg.models.base.embedding import Embedding
@@ -70,7 +72,8 @@ class SharedSampler:
         self.weight = weight or self.index.entities / self.width
 
     def epoch(self, batches: Batches, dtype: torch.dtype) -> Iterator[SharedNegatives]:
-        count, width, ids = self.index.entities, self.width, self.model.ids
+        count, width = self.index.entities, self.width
+        ids = partial(sent, device=self.model.device)
         entities = self.rng.permutation(count).cpu().numpy()
         known = self.index.with_answers_as(entities.argsort())
         starts = cycle(min(start, count - width) for start in range(0, count, width))
@@ -92,5 +95,5 @@ class SharedSampler:
         if self.by_type is None:
             return torch.full(shape, self.weight, dtype=dtype, device=device)
         table, rows = self.by_type(relations, negatives)
-        weights = torch.from_numpy(self.weight * table).to(device, dtype).contiguous()
-        return weights.index_select(0, self.model.ids(rows)).view(shape)
+        weights = sent(self.weight * table, device).to(dtype).contiguous()
+        return weights.index_select(0, sent(rows, device)).view(shape)

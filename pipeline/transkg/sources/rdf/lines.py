@@ -48,7 +48,7 @@ class LineParser(NQuadsParser):
         # rdflib adds to sink.default_context or sink.get_context(name). A plain reference to itself
         # would keep each chunk's statements in memory until the garbage collector next ran.
         self.sink: Any = weakref.proxy(self)
-        self.default_context = self.sink
+        self.default_context = self.default_graph = self.sink  # rdflib is renaming it
 
     def get_context(self, name: str) -> Any:
         if not self.quads:
