@@ -130,11 +130,17 @@ def test_a_step_that_cannot_be_recorded_runs_plainly(capsys):
 
 @simulated
 def test_no_earlier_graph_is_freed_during_a_recording(gpu):
+    class Collecting(TransE):
+        def distance(self, head, relation, tail):
+            if gpu.capture and gc.isenabled():  # as the collector may at any moment
+                gc.collect()
+            return super().distance(head, relation, tail)
+
     before = gc.get_threshold()
-    gc.set_threshold(20)
+    gc.set_threshold(0)
     try:
-        for _ in range(3):
-            fit_uncalibrated(towns(), on_gpu(model="transe", patience=0))
+        for _ in range(2):
+            fit_uncalibrated(towns(), on_gpu(model=Collecting, patience=0))
     finally:
         gc.set_threshold(*before)
     assert gpu.replays and gc.isenabled()
