@@ -78,6 +78,11 @@ def test_a_removed_triple_is_not_offered_again_until_it_is_added(run_command):
     assert new.update([gone]).predict(*gone[:2], known="none")["tail"][0] == "town0"
 
 
+def test_a_row_that_the_new_file_calls_false_is_removed():
+    rows = pd.DataFrame(town_triples(), columns=COLUMNS).assign(label=lambda x: x.index != 5)
+    assert model("transe").update(rows).assess(rows).known.equals(rows.label)
+
+
 def test_a_near_miss_of_a_relation_is_refused_unless_exact():
     rows = [("person0-1", "livesin", "town1")]
     with pytest.raises(transkg.InputError, match="If it is a new relation, give --exact"):

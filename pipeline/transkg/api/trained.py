@@ -13,6 +13,7 @@ import torch
 
 from transkg.api import vectors
 from transkg.api.answers import as_frame
+from transkg.api.growing import grown
 from transkg.api.lookup import Lookup
 from transkg.api.readable import AnswerFrame
 from transkg.devices import pick_device
@@ -287,7 +288,7 @@ class TrainedModel:
         """
         from transkg.training.fold_in import folded_in  # loading a model imports no training code
 
-        graph = self._lookup.grown(frame, nodes, exact, TableSettings.parse(reading))
+        graph = grown(self._lookup, frame, nodes, exact, TableSettings.parse(reading))
         return TrainedModel(replace(self.run, scorer=folded_in(self.scorer, graph)))
 
     def update(
@@ -308,8 +309,10 @@ class TrainedModel:
 
         settings, graph = TableSettings.parse(reading), self.scorer.graph
         if add is not None or nodes is not None:
-            graph = self._lookup.grown(add, nodes, exact, settings, new_relations=True)
-        removed = graph.train[:0] if remove is None else Lookup(graph).stated(remove, settings)
+            graph = grown(self._lookup, add, nodes, exact, settings, new_relations=True)
+        removed = graph.labelled_false[len(self.scorer.graph.labelled_false) :]
+        if remove is not None:
+            removed = np.r_[removed, Lookup(graph).stated(remove, settings)]
         scorer = updated(self.scorer, graph, removed, len(self.run.history))
         return TrainedModel(replace(self.run, scorer=scorer))
 

@@ -54,6 +54,10 @@ class Graph:
     def known(self) -> np.ndarray:
         return np.concatenate([self.splits[name] for name in SPLITS if name in self.splits])
 
+    @property
+    def labelled_false(self) -> np.ndarray:
+        return self.splits.get(LABELLED_FALSE, self.train[:0])
+
     @cached_property
     def has_names(self) -> bool:
         """Whether anything has a name other than its label."""

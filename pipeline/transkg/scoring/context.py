@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from scipy.special import expit
 
-from transkg.graph.graph import HEAD, LABELLED_FALSE, TAIL
+from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.index import Queries, TripleIndex
 from transkg.graph.mirrors import Mirrors
 from transkg.graph.slots import Room, SlotStatistics
@@ -80,8 +80,7 @@ class Context:
     def false(self) -> TripleIndex:
         """The triples that are labelled false. With valid and test hidden, their labels are too."""
         graph = self.trained.graph
-        false = graph.splits.get(LABELLED_FALSE, graph.train[:0])
-        return TripleIndex(graph, false[: 0 if self.hides else None])
+        return TripleIndex(graph, graph.labelled_false[: 0 if self.hides else None])
 
     @cached_property
     def rules(self) -> Rules:

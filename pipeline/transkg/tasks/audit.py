@@ -12,7 +12,7 @@ from transkg.tasks.answers import Answers, capped
 from transkg.tasks.objections import objections
 from transkg.tasks.suspicion import suspicion
 
-LISTED, STANDS_OUT = 0.1, 0.75  # the suspicion from which a triple is
+LISTED, STANDS_OUT = 0.1, 0.75  # from which suspicion on a triple is listed, and stands out
 CANDIDATES = 5  # for the better value
 
 

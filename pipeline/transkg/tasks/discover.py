@@ -16,7 +16,7 @@ from transkg.tasks.answers import Answers, capped, may_offer
 
 QUERIES, PAIRS = 150_000, 10**10  # at most so many queries, and queries × entities
 ANSWERS = 4  # of each query
-EXCEPTION = -2  # the logit from which a triple is listed though its query looks full
+EXCEPTION = -2  # the logit from which a triple is listed though its types or counts speak against it
 LITTLE = (
     0.002  # probable triples for each stated one, under which the graph is called nearly complete
 )
@@ -39,7 +39,7 @@ def discover(
             "more likely true than false."
         )
     order = np.argsort(-logits, kind="stable")
-    order = order[_have_room(context, triples[order], logits[order])]
+    order = order[_possible(context, triples[order], logits[order])]
     best = order[capped(triples[order], k, per_relation)]
     triples, logits = triples[best], logits[best]
     implied = context.mirrors.linked(triples, np.zeros(len(triples), bool)).mirrored
@@ -58,16 +58,18 @@ def _pool(context: Context, relations: np.ndarray, most: int) -> np.ndarray:
     return context.graph.distinct(np.r_[answers, implied]).astype(np.int64)
 
 
-def _have_room(context: Context, triples: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """Which of the triples, best first, answer no query that is full, or that earlier ones fill.
+def _possible(context: Context, triples: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """Which of the triples, best first, fit the declared types, and answer no query that is full.
 
-    A probable one passes the stated answers, which its probability has allowed for.
+    Earlier ones can fill a query. A probable triple is excused the rest: its probability has
+    allowed for the types and the stated answers.
     """
-    index, kept = context.index, np.ones(len(triples), bool)
+    index, excused = context.index, logits > EXCEPTION
+    kept = excused | ~context.declared.clashes(triples).any(1)
     for side in (HEAD, TAIL):
-        queries = index.queries(triples, side)
-        earlier = pd.Series(kept).groupby(index.query_keys(queries)).cumsum().to_numpy() - kept
+        keys = index.query_keys(queries := index.queries(triples, side))
+        earlier = pd.Series(kept).groupby(keys).cumsum().to_numpy() - kept
         answers = index.answer_counts(queries) + earlier
-        full = (answers > 0) & context.slots.is_full(queries.relations, answers)
-        kept &= ~full | ((earlier == 0) & (logits > EXCEPTION))
+        full = pd.Series((answers > 0) & context.slots.is_full(queries.relations, answers))
+        kept &= ~full.groupby(keys).cummax().to_numpy() | (excused & (earlier == 0))
     return kept

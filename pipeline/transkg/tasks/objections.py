@@ -27,18 +27,18 @@ def objections(context: Context, triples: np.ndarray) -> list[list[Reason]]:
     found: list[list[Reason]] = [[] for _ in triples]
     for name, side in SIDES.items():
         queries = index.queries(triples, side)
-        room, own = (
-            context.slots.room(index.queries(triples, s), stated) for s in (side, 1 - side)
-        )
+        room = context.slots.room(queries, stated)
+        own = context.slots.room(
+            index.queries(triples, 1 - side), stated
+        )  # of this end, in its slot
+        is_known = index.degrees[triples[:, ANSWER[side]]] > stated  # by some other triple
+        unusual = is_known & (own.answers == 0) & (own.best_share < RARE)
         for row, triple in enumerate(triples.tolist()):
             entity, relation = triple[ANSWER[side]], graph.short_name("relations", triple[1])
             if clashes[row, side]:
                 wanted = graph.short_name("types", graph.slots[triple[1], side])
                 found[row].append(Reason(f"type clash: the {name} is no {wanted}", np.nan, []))
-            elif (
-                not own.answers[row]
-                and own.best_share[row] < RARE < index.degrees[entity] - stated[row]
-            ):
+            elif unusual[row]:
                 text = f"unusual {name}: hardly anything like it is a {name} of {relation}"
                 found[row].append(Reason(text, 1 - own.best_share[row], []))
             if room.is_full[row]:

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from transkg.evaluation.classification import thresholds
-from transkg.graph.graph import HEAD, LABELLED_FALSE, TAIL
+from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.holdout import shuffled
 from transkg.scoring.calibrator import LEVELS, Calibrator, Inputs, curved, scaled
 from transkg.scoring.context import AT_ONCE, Context
@@ -130,11 +130,9 @@ def _missing(context: Context, triples: np.ndarray, logits: np.ndarray) -> np.nd
 
 def _thresholds(context: Context) -> np.ndarray:
     """(relations + 1,): those that tell valid's triples best from false ones, test's apart."""
-    graph, splits = context.graph, context.graph.splits
-    given = splits.get(LABELLED_FALSE, graph.train[:0])
-    given = given[
-        ~graph.within(given, np.r_[splits["valid_false"], splits.get("test_false", given[:0])])
-    ]
+    graph, given = context.graph, context.graph.labelled_false
+    for name in graph.splits.keys() & {"valid_false", "test_false"}:
+        given = given[~graph.within(given, graph.splits[name])]
     true, false = shuffled(graph, "valid")[:SAMPLE], shuffled(graph, "valid_false")[:SAMPLE]
     triples = np.r_[true, false, given[:SAMPLE]]
     logits, truth = context.judge(triples).held_out_logits, np.arange(len(triples)) < len(true)

@@ -45,11 +45,11 @@ def updated(scorer: Scorer, graph: Graph, removed: np.ndarray, epochs: int) -> S
 def _all_in_train(graph: Graph, removed: np.ndarray) -> Graph:
     """The model remembers a removed triple, and would offer it at once unless it were labelled false."""
     stated, none = graph.distinct(graph.known), graph.train[:0]
-    if absent := np.count_nonzero(~graph.within(removed, stated)):
-        notice(f"{absent:,} of the triples to remove are not stated.")
+    if len(removed):
+        notice(f"Removed {graph.within(stated, removed).sum():,} stated triples.")
     if not len(train := stated[~graph.within(stated, removed)]):
         raise InputError("no triple would be left")
-    false = graph.distinct(np.r_[graph.splits.get(LABELLED_FALSE, none), removed])
+    false = graph.distinct(np.r_[graph.labelled_false, removed])
     splits = {"train": train, LABELLED_FALSE: false[~graph.within(false, train)]}
     return replace(graph, splits=splits | {"valid": none, "valid_false": none})
 
