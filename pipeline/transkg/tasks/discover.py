@@ -16,7 +16,10 @@ from transkg.tasks.answers import Answers, capped, may_offer
 
 QUERIES, PAIRS = 150_000, 10**10  # at most so many queries, and queries × entities
 ANSWERS = 4  # of each query
-EXCEPTION = -2  # the logit from which a triple is listed though its types or counts speak against it
+EXCEPTION = (
+    -2
+)  # the logit from which a triple is listed though its types or counts speak against it
+NEGLIGIBLE = -7  # the logit, a probability of 0.001, under which none is
 LITTLE = (
     0.002  # probable triples for each stated one, under which the graph is called nearly complete
 )
@@ -38,7 +41,7 @@ def discover(
             f"Little seems to be missing: beside {stated:,} stated triples, {likely:,} others are "
             "more likely true than false."
         )
-    order = np.argsort(-logits, kind="stable")
+    order = np.argsort(-logits, kind="stable")[: np.count_nonzero(logits > NEGLIGIBLE)]
     order = order[_possible(context, triples[order], logits[order])]
     best = order[capped(triples[order], k, per_relation)]
     triples, logits = triples[best], logits[best]
