@@ -118,4 +118,7 @@ def test_on_geo_nothing_impossible_is_probable(geo, name, capsys):
         zip(*found[found.implied][["head_name", "tail_name"]].values.T, strict=True)
     )
     assert "Little seems to be missing" in capsys.readouterr().err
-    assert "neighbour" not in set(trained.audit().relation_name)
+    wrong = trained.extend([("Germany", "capital", "Hamburg")]).audit(relations="capital")
+    assert set(wrong.reason) & {"rival value: Berlin", "rival value: Hamburg"}
+    suspects = trained.audit(relations="neighbour")
+    assert not trained.assess(suspects[["tail", "relation", "head"]].values.tolist()).known.any()

@@ -6,6 +6,7 @@ judged, and so is each triple that a stated one between the same two entities im
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from transkg.errors import InputError
 from transkg.graph.graph import HEAD, TAIL
@@ -20,9 +21,7 @@ EXCEPTION = (
     -2
 )  # the logit from which a triple is listed though its types or counts speak against it
 NEGLIGIBLE = -7  # the logit, a probability of 0.001, under which none is
-LITTLE = (
-    0.002  # probable triples for each stated one, under which the graph is called nearly complete
-)
+LITTLE = 0.01  # true candidates for each stated triple, under which the graph is nearly complete
 
 
 def discover(
@@ -36,10 +35,10 @@ def discover(
     triples = _pool(context, relations, max(5000, 2 * stated, 2 * k))
     triples = triples[may_offer(context, triples) & ~graph.within(triples, excluded)]
     logits = context.judge(triples).logits
-    if (likely := np.count_nonzero(logits > 0)) <= LITTLE * stated:
+    if (expected := expit(logits).sum()) < LITTLE * stated:
         notice(
-            f"Little seems to be missing: beside {stated:,} stated triples, {likely:,} others are "
-            "more likely true than false."
+            f"Little seems to be missing: about {expected:,.0f} triples that can be guessed, beside "
+            f"{stated:,} that are stated."
         )
     order = np.argsort(-logits, kind="stable")[: np.count_nonzero(logits > NEGLIGIBLE)]
     order = order[_possible(context, triples[order], logits[order])]

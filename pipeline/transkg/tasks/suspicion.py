@@ -9,7 +9,11 @@ import numpy as np
 from transkg.graph.graph import HEAD, TAIL
 from transkg.scoring.context import AT_ONCE, Context
 
-WRONG = 0.01  # the share of the stated triples that is assumed to be wrong
+MOST_WRONG = 0.01  # the largest share of the stated triples that is taken to be wrong
+WORST = np.array(
+    [0.5, 0.2, 0.05]
+)  # shares of the made-up triples, by which that share is estimated
+SHOWING = 0.25  # the share of wrong triples that look as bad as those, once trained on
 FEWEST, MOST = 4000, 60_000  # triples of each kind to learn from
 REPLACED = 0.05  # the share of the stated triples that give way to made-up ones
 SOURCES = 0.6, 0.35, 0.05  # of a made-up end: another triple of the relation, the slot, any entity
@@ -35,15 +39,25 @@ def suspicion(context: Context, triples: np.ndarray) -> np.ndarray:
     right, inputs = _inputs(context, sample), _inputs(context, triples)
     logits = np.full(len(triples), -np.inf)
     for fold in (0, 1):  # no triple is judged by trees that took it for right
-        own, others = _fold(triples) == fold, right[_fold(sample) != fold]
-        if own.any() and len(others) and len(wrong):
+        own, unseen = _fold(triples) == fold, _fold(sample) == fold
+        others = right[~unseen]
+        if own.any() and unseen.any() and len(others) and len(wrong):
             trees = HistGradientBoostingClassifier(**TREES, early_stopping=False, random_state=0)
             examples = np.r_[others, wrong]
             examples[:, 3:] *= random.lognormal(0, BLUR, examples[:, 3:].shape)
             trees.fit(examples, np.arange(len(others) + len(wrong)) >= len(others))
-            prior = np.log(WRONG * len(others) / len(wrong))
-            logits[own] = trees.decision_function(inputs[own]) + prior
+            share = _share_wrong(*map(trees.decision_function, (right[unseen], wrong)))
+            logits[own] = trees.decision_function(inputs[own]) + np.log(
+                share * len(others) / len(wrong)
+            )
     return logits
+
+
+def _share_wrong(stated: np.ndarray, made_up: np.ndarray) -> float:
+    """From the trees' logits. Wrong triples would show among those that look as bad as the worst
+    made-up ones, so a graph with few there is clean, and its oddities are no suspects."""
+    counts = (stated[:, None] >= np.quantile(made_up, 1 - WORST)).sum(0)
+    return min(MOST_WRONG, *(counts + 1) / (SHOWING * len(stated) * WORST + 1))
 
 
 def _fold(triples: np.ndarray) -> np.ndarray:
