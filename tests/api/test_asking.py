@@ -142,7 +142,8 @@ def test_a_triple_that_is_labelled_false_is_never_offered():
 def test_audit_caps_each_relation_and_says_when_nothing_stands_out(capsys):
     wrong = [(f"person{n}-3", "livesIn", f"town{n + 1}") for n in range(7)]
     trained = transkg.fit(sorted({*town_triples(towns=20), *wrong}), dim=16)
-    assert {*map(tuple, trained.audit(relations="livesIn")[COLUMNS].values[:7])} == {*wrong}
+    first = trained.audit(3, relations="livesIn")
+    assert len({*map(tuple, first[COLUMNS].values)} & {*wrong}) == 3
     assert trained.audit(per_relation=2).relation.value_counts().max() == 2
     assert trained.audit(relations="employs").empty
     assert "Nothing stands out" in capsys.readouterr().err

@@ -17,6 +17,7 @@ from naive import brute_force_ranks
 from transkg.api.trained import TrainedModel
 from transkg.evaluation.ranking import rank, rank_each
 from transkg.graph.graph import SPLITS, TAIL
+from transkg.graph.negatives import with_false_triples
 from transkg.graph.profile import profile
 from transkg.graph.split import TooSparse, split
 from transkg.rules.walk import count_paths
@@ -106,6 +107,7 @@ def test_a_split_is_a_partition(rows, share, seed, group_pairs):
 def test_saving_and_loading_change_nothing(tmp_path_factory, splits, values, labels):
     named = {f"e{n}": label for n, label in enumerate(labels)}
     graph = built(**{k: [(named[h], r, named[t]) for h, r, t in v] for k, v in splits.items()})
+    graph = with_false_triples(graph, np.random.default_rng(0))
     model, folder = scrambled(graph, **values, evidence=True), tmp_path_factory.mktemp("model")
     scorer = with_calibrator(with_random_reranker(with_evidence(model), model.settings.shortlist))
     TrainedModel(Run(scorer, model.settings.in_use(), [], {})).save(folder)

@@ -317,16 +317,17 @@ def test_divergence_stops_the_run_and_names_the_epoch(recipe):
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's record of peak memory")
 def test_the_memory_estimate_is_near_what_training_takes():
     program = """
-import resource
+import re
 from helpers import graph_of, trained, untrained
 from transkg.training.memory import needs
 graph = graph_of(train=[f"a{n} r b{n}" for n in range(20_000)], valid=["a0 r b1"])
 values = {"model": "transe", "recipe": "adversarial", "epochs": 2, "check_every": 1, "compile": "never"}
+def peak():  # ru_maxrss would start at the peak of the process that ran the tests
+    return 1024 * int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 trained(graph, **values)
-before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = peak()
 scorer, _ = trained(graph, **values, dim=2000, batch_size=256)
-taken = 1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
-print(taken / sum(needs(scorer.model).values()))
+print((peak() - before) / sum(needs(scorer.model).values()))
 """
     ratio = subprocess.check_output(
         [sys.executable, "-c", program], cwd=Path(naive.__file__).parent

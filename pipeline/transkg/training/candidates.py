@@ -34,7 +34,10 @@ def candidates(context: Context) -> Candidates:
     valid = shuffled(graph, "valid")
     valid = valid[~index.contains(valid)]
     true = valid[: (most := min(TRIPLES, max(1000, PAIRS // index.entities)))]
-    share, true = len(true) / max(1, len(valid)), np.r_[true, _mirrored(context, valid, len(true))]
+    share, true = (
+        max(1, len(true)) / max(1, len(valid)),
+        np.r_[true, _mirrored(context, valid, len(true))],
+    )
     draw = QueryDraw(context, QUERIES * min(max(1000, len(true)), most // 2))
 
     own = context.queries(true)[0]

@@ -97,7 +97,7 @@ def _with_networks(context: Context, found: Candidates, inputs: Inputs) -> Calib
     generator = torch.Generator().manual_seed(context.scorer.model.settings.seed)
     folds = torch.randint(FOLDS, [len(prior)], generator=generator)
     networks, unseen = [], prior.clone()
-    for fold in range(FOLDS):
+    for fold in range(FOLDS if positive.sum() >= PRIOR else 0):  # fewer teach a network nothing
         (checked,), (fitted,) = torch.where(folds == fold), torch.where(folds != fold)
         if network := fit_network(task, checked, fitted, generator, SCHEDULE):
             outputs = network.outputs(task.inputs[checked].numpy(), relations[checked].numpy())
