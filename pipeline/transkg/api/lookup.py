@@ -1,6 +1,6 @@
 """From the rows of a file or frame to the numbers of a model's entities and relations."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -60,7 +60,8 @@ class Lookup:
     ) -> Rows:
         """Each row's head, relation and tail must be known, or with `skip_unknown` it is left out."""
         table = self.with_types_if_needed(read_listed(given, settings, None, keeps_columns).table)
-        triples, kept = self._known_rows(table.triples, table.grid, skip_unknown)
+        find = numbers_if_known if skip_unknown else numbers_of
+        triples, kept = self._known_rows(table.triples, table.grid, find)
         return Rows(triples, table, kept)
 
     def queries(
@@ -68,23 +69,20 @@ class Lookup:
     ) -> tuple[np.ndarray, np.ndarray]:
         """(queries, 3), with -1 for the part that is asked for; and the queries' rows."""
         grid, columns = read_queries(given, settings)
-        return self._known_rows(columns, grid, skip_unknown)
+        return self._known_rows(columns, grid, numbers_if_known if skip_unknown else numbers_of)
 
     def stated(self, given: Input, settings: TableSettings) -> np.ndarray:
         """(n, 3): the rows that name nothing unknown. A near miss is refused all the same."""
         table = self.with_types_if_needed(read_listed(given, settings, None, True).table)
-        parts = zip((self.entities, self.relations, self.entities), table.triples, strict=True)
-        numbers = [distinct_numbers(x, c, table.grid, True, "")[c.codes] for x, c in parts]
-        triples = np.stack(numbers, axis=1)
-        if count := (unknown := (triples == NEW).any(1)).sum():
-            notice(f"{table.grid.name}: skipped {count:,} rows that name something unknown.")
-        return triples[~unknown]
+        return self._known_rows(table.triples, table.grid, _numbers_or_new)[0]
 
     def _known_rows(
-        self, columns: Sequence[Column], grid: Grid, skip_unknown: bool
+        self,
+        columns: Sequence[Column],
+        grid: Grid,
+        find: Callable[[Names, Column, Grid], np.ndarray],
     ) -> tuple[np.ndarray, np.ndarray]:
         parts = zip((self.entities, self.relations, self.entities), columns, strict=True)
-        find = numbers_if_known if skip_unknown else numbers_of
         triples = np.stack([find(names, column, grid) for names, column in parts], axis=1)
         unknown = ((triples == NEW) & np.stack([x.where(bool) for x in columns], axis=1)).any(1)
         if count := unknown.sum():
@@ -113,6 +111,11 @@ def numbers_if_known(names: Names, column: Column, _: Grid) -> np.ndarray:
 def numbers_of(names: Names, column: Column, grid: Grid) -> np.ndarray:
     """(rows,): NEW only for an empty cell."""
     return distinct_numbers(names, column, grid, False, "")[column.codes]
+
+
+def _numbers_or_new(names: Names, column: Column, grid: Grid) -> np.ndarray:
+    """(rows,): NEW for a name that is like no known one."""
+    return distinct_numbers(names, column, grid, True, "")[column.codes]
 
 
 def distinct_numbers(

@@ -36,13 +36,9 @@ class Calibrator:
     quantiles: np.ndarray
     unit: np.ndarray  # (): how much those distances vary
     held_out: np.ndarray  # (): valid's and test's share of the stated triples
-    missing: (
-        np.ndarray
-    )  # (relations + 1,): the triples that the graph lacks for each that it states
+    missing: np.ndarray  # (relations + 1,): triples that the graph lacks, for each stated one
     thresholds: np.ndarray  # (relations + 1,): of the held-out logit, for the verdict
-    curves: (
-        np.ndarray
-    )  # (relations + 1, 3): slope, shift and ceiling's logit, as `curved` takes them
+    curves: np.ndarray  # (relations + 1, 3): slope, shift and ceiling, for `curved`
     networks: tuple[Network, ...] = ()  # whose outputs are averaged
 
     def rows(self, triples: np.ndarray) -> np.ndarray:

@@ -17,9 +17,7 @@ from transkg.tasks.answers import Answers, capped, may_offer
 
 QUERIES, PAIRS = 150_000, 10**10  # at most so many queries, and queries × entities
 ANSWERS = 4  # of each query
-EXCEPTION = (
-    -2
-)  # the logit from which a triple is listed though its types or counts speak against it
+EXCEPTION = -2  # the logit from which a triple is listed despite its types or counts
 NEGLIGIBLE = -7  # the logit, a probability of 0.001, under which none is
 LITTLE = 0.01  # true candidates for each stated triple, under which the graph is nearly complete
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from transkg.graph.graph import ANSWER, SIDES
+from transkg.graph.graph import ANSWER, HEAD, SIDES, TAIL
 from transkg.rules.support import Path
 from transkg.scoring.context import Context
 from transkg.tasks.rules import in_words
@@ -25,12 +25,11 @@ def objections(context: Context, triples: np.ndarray) -> list[list[Reason]]:
     graph, index = context.graph, context.index
     stated, clashes = index.contains(triples), context.declared.clashes(triples)
     found: list[list[Reason]] = [[] for _ in triples]
+    asked = [index.queries(triples, side) for side in (HEAD, TAIL)]
+    rooms = [context.slots.room(each, stated) for each in asked]
     for name, side in SIDES.items():
-        queries = index.queries(triples, side)
-        room = context.slots.room(queries, stated)
-        own = context.slots.room(
-            index.queries(triples, 1 - side), stated
-        )  # of this end, in its slot
+        queries, room = asked[side], rooms[side]
+        own = rooms[1 - side]  # of this end, in its slot
         is_known = index.degrees[triples[:, ANSWER[side]]] > stated  # by some other triple
         unusual = is_known & (own.answers == 0) & (own.best_share < RARE)
         for row, triple in enumerate(triples.tolist()):
