@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from transkg.caching import cache_folder
 from transkg.cli import main
 
 os.environ.setdefault("PYSTOW_HOME", tempfile.mkdtemp())  # where importing PyKEEN makes folders
+# Each test has a cache folder of its own, but compiling for each would take too long.
+os.environ.setdefault("TRANSKG_COMPILED", str(cache_folder() / "compiled"))
 
 
 @pytest.fixture(autouse=True)

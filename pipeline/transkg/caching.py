@@ -8,3 +8,7 @@ from platformdirs import user_cache_path
 
 def cache_folder() -> Path:
     return Path(os.environ.get("TRANSKG_CACHE") or user_cache_path("transkg"))
+
+
+def compiled_folder() -> Path:
+    return Path(os.environ.get("TRANSKG_COMPILED") or cache_folder() / "compiled")

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from transkg.compiling.torch_private import has_bfloat16
 from transkg.errors import InputError
 from transkg.progress import notice
 
@@ -49,7 +50,7 @@ def fast_at_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         with torch.cuda.device(device):
             return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return has_bfloat16()
 
 
 @contextmanager

@@ -38,16 +38,16 @@ def end_with(pid: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def end_with_dvc() -> None:
-    """If DVC started this process as a stage, by way of a shell or not. They share a group."""
+def dvc_process() -> int | None:
+    """The DVC that started this process as a stage, by way of a shell or not. They share a group."""
     if "DVC_STAGE" not in os.environ or os.name != "posix":
-        return
+        return None
     with suppress(psutil.Error, OSError):
         for process in (psutil.Process(), *psutil.Process().parents()):
             if os.getpgid(process.pid) != os.getpgrp():
                 os._exit(1)  # DVC is gone already, and another process has adopted this one
             if "DVC_STAGE" not in process.environ():
-                end_with(process.pid)
-                return
+                return process.pid
             if process.pid == os.getpgrp():  # a wrapper, such as `timeout`, has made its own
-                return
+                break
+    return None

@@ -173,8 +173,7 @@ def test_an_entity_that_train_lacks_is_ranked_and_counted():
 def test_ranking_512_queries_among_100_000_entities_never_holds_more_than_a_tile():
     graph = graph_of(train=[f"a{n} r b{n}" for n in range(50_000)])
     scorer, sizes = Scorer(untrained(graph, model="transe", dim=200)), []
-    match = scorer.kernel.match
-    scorer.kernel.match = lambda *given: sizes.append((found := match(*given)).nbytes) or found
+    scorer.kernel.combined = lambda products: sizes.append(products.nbytes) or products
     rank(scorer, graph.train[:256], scorer.index)
     assert sum(sizes) == 4 * 512 * 100_000
     assert max(sizes) < 2**25

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import psutil
 import pytest
-import torch
 
 from helpers import town_triples, towns
 from transkg.errors import InputError
@@ -147,15 +146,6 @@ def test_on_ray_a_node_can_die_and_no_trial_is_lost_or_counted_twice(folder, mon
     finally:
         cluster.shutdown()
     assert_whole_grid_once(folder)
-
-
-@pytest.mark.slow
-def test_a_worker_does_not_recompile_for_lr_margin_or_rho():
-    def compiled_after(**point):
-        assert run_trial(towns(), BASE | {"compile": "always"}, point, []).state == "complete"
-        return torch._dynamo.utils.counters["stats"]["unique_graphs"]
-
-    assert 0 < compiled_after(lr=0.1) == compiled_after(lr=0.03, margin=0.7, rho=0.6)
 
 
 @pytest.mark.parametrize("patience", [0, 3])

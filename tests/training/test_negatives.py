@@ -159,10 +159,23 @@ def test_an_epoch_holds_each_triple_once(grouped, batch_size):
     assert not grouped or (epoch.relations == epoch.relations[..., :1]).all()
 
 
+@pytest.mark.parametrize("name", ["transe", "transr"])
+def test_an_epoch_uses_each_triple_once_and_every_negative_that_train_lacks(name):
+    model = untrained(towns(), model=name, recipe="adversarial", negatives=30, batch_size=100)
+    step, used = TrainStep(Scorer(model)), []
+    for batch in step.loss.batches(step.sampler, 0):
+        real = batch.usable.any(-1)
+        heads, relations, tails, others, at_head, usable = (each[real] for each in batch[:6])
+        used += torch.cat([heads, relations, tails], 1).tolist()
+        parts = others.where(at_head, heads), relations, tails.where(at_head, others)
+        negatives = torch.stack(torch.broadcast_tensors(*parts), -1).view(-1, 3).numpy()
+        assert (model.index.contains(negatives) != usable.flatten().numpy()).all()
+    assert sorted(used) == sorted(towns().train.tolist())
+
+
 def test_the_only_negative_that_counts_is_the_one_that_is_no_triple_of_train():
     graph = graph_of(train=["a r b", "a r c"])
     step, used = TrainStep(Scorer(untrained(graph, model="transe", recipe="margin"))), set()
     for batch in (batch for epoch in range(30) for batch in step.loss.batches(step.sampler, epoch)):
-        usable = ~step.loss.in_train(*batch.negatives())
-        used |= set(batch.replacements[usable & ~batch.at_head].tolist())
+        used |= set(batch.replacements[batch.usable & ~batch.at_head].tolist())
     assert used == {graph.entities.index("a")}

@@ -28,6 +28,7 @@ from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.types import slot_types
 from transkg.scoring.scorer import Scorer
 from transkg.settings.parts import names
+from transkg.training.loss import Loss
 from transkg.training.step import TrainStep
 from transkg.training.validation import Validator
 
@@ -96,7 +97,8 @@ def slow_loss(model, batch):
                 total += settings.n3 * naive.n3(model, *rows_of(model, h, r, t, side))
             continue
         side = HEAD if batch[4].flatten()[number] else TAIL
-        if not (false := negatives(side, batch[3].view(len(triples), -1)[number])):
+        false = negatives(side, batch[3].view(len(triples), -1)[number])
+        if not batch.usable.view(len(triples), -1)[number].any():  # padding too
             continue
         true, false = f(model, h, r, t, side), torch.stack(false)
         if settings.recipe == "margin":
@@ -134,9 +136,13 @@ def assert_step_is_right(values, way=lambda step: step.take):
 
 @pytest.mark.parametrize("values", VARIANTS, ids=describe)
 @pytest.mark.parametrize("recipe", RECIPES)
-def test_a_step_equals_the_slow_one(values, recipe):
+def test_a_step_equals_the_slow_one_whether_fused_or_not(values, recipe, capsys):
     values = values | {"recipe": recipe} | ({} if recipe == "margin" else {"negatives": 3})
     assert_step_is_right(values)
+    if Loss.can_fuse(untrained(towns(), **values)):
+        assert_step_is_right(values | {"compile": "always"})
+        has_basis = values["model"] == "transet" and values.get("norm") == 1
+        assert not capsys.readouterr().err or has_basis
 
 
 @pytest.mark.parametrize(
@@ -146,8 +152,8 @@ def test_a_step_equals_the_slow_one(values, recipe):
         {"model": "transe", "recipe": "margin", "optimiser": "adagrad"},
         {"model": "transe", "recipe": "softmax", "negatives": 5, "squared": True},
         {"model": "transet", "negatives": 40, "negative_weight": 3},
-        {"model": "transet", "recipe": "margin", "compile": "always"},
-        {"model": "transr", "compile": "always"},
+        {"model": "transrft", "neighbourhood": "loss", "compile": "always"},
+        {"model": "transr", "recipe": "margin", "compile": "always"},
         {"model": "complex", "negatives": 5, "compile": "always", "precision": "float32"},
     ],
     ids=describe,
@@ -176,7 +182,7 @@ def test_without_a_compiler_the_same_code_runs_eagerly(capsys):
     with torch._inductor.config.patch(
         {"cpp.cxx": ("no-such-compiler",), "force_disable_caches": True}
     ):
-        assert_step_is_right({"model": "transe", "recipe": "margin", "dim": 7, "compile": "always"})
+        assert_step_is_right({"model": "transr", "dim": 7, "compile": "always"})
     assert "without compiling" in capsys.readouterr().err
 
 
@@ -187,15 +193,17 @@ def test_transet_in_fourier_space_is_sgd_on_the_papers_vectors(dim, norm):
     entities, shifts, types = vectors = [
         torch.tensor(v, requires_grad=True) for v in naive.transet_vectors(model)
     ]
-    known = set(map(tuple, model.graph.train.tolist()))
 
     def distance(h, r, t):
         domain, range_ = types[model.weights["slots"][r]]
         ends = naive.correlate(entities[h], domain), naive.correlate(entities[t], range_)
         return (torch.stack(ends[0]) + shifts[r] - torch.stack(ends[1])).norm(norm)
 
-    for h, r, t, other, at_head in zip(*(column[:, 0].tolist() for column in batch), strict=True):
-        if (false := (other, r, t) if at_head else (h, r, other)) not in known:
+    for h, r, t, other, at_head, usable in zip(
+        *(column[:, 0].tolist() for column in batch[:6]), strict=True
+    ):
+        false = (other, r, t) if at_head else (h, r, other)
+        if usable:
             (model.settings.margin + distance(h, r, t) - distance(*false)).relu().backward()
     step.take(batch)
     for found, before, rate in zip(

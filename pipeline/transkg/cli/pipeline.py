@@ -52,17 +52,22 @@ def stage(
     names: Annotated[list[str] | None, Argument(metavar="[DATASET] [MODEL]")] = None,
 ) -> None:
     """Run one stage of dvc.yaml in the current folder, without DVC."""
-    from transkg.processes import end_with_dvc
+    from transkg.cli.stage_server import in_a_worker
+    from transkg.processes import dvc_process, end_with
     from transkg.settings.names import check_name
 
-    end_with_dvc()
-    run = import_module(f"transkg.stages.{name}").run
+    request = [name.value, *(names or ())]
+    if dvc := dvc_process():
+        end_with(dvc)
+        request = in_a_worker(request, dvc)
+    which, *arguments = request
+    run = import_module(f"transkg.stages.{which}").run
     wanted = ["DATASET", "MODEL"][: len(signature(run).parameters)]
-    if len(names or ()) != len(wanted):
-        raise InputError(f"usage: transkg stage {' '.join([name, *wanted])}")
-    for kind, given in zip(("dataset", "run"), names or (), strict=False):
+    if len(arguments) != len(wanted):
+        raise InputError(f"usage: transkg stage {' '.join([which, *wanted])}")
+    for kind, given in zip(("dataset", "run"), arguments, strict=False):
         check_name(given, given, kind)
-    run(*names or ())
+    run(*arguments)
 
 
 def sweep(

@@ -4,7 +4,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from transkg.graph.graph import HEAD
-from transkg.models.base.algebra import length, onto_hyperplane, onto_sphere, products
+from transkg.models.base.algebra import length, onto_hyperplane, onto_sphere
 from transkg.models.base.embedding import Rows
 from transkg.models.base.model import Kernel
 from transkg.models.base.parameter import Parameter
@@ -35,7 +35,11 @@ class TransH(Translation):
 
 
 class _Kernel(TranslationKernel):
-    def match(self, queries: Tensor, relation: Rows, candidates: Tensor) -> Tensor:
-        # ‖e⊥‖² = ‖e‖² − (w·e)², and the candidates' vectors hold only the first term.
-        heights = products(pad(relation["normal"].to(queries.dtype), (0, 2)), candidates)
-        return products(queries, candidates).addcmul_(heights, heights, value=-1)
+    """‖e⊥‖² = ‖e‖² − (w·e)², and the candidates' vectors hold only the first term."""
+
+    def other_query_vectors(self, anchor: Tensor, relation: Rows, side: int) -> list[Tensor]:
+        return [pad(relation["normal"], (0, 2))]
+
+    def combined(self, first: Tensor, *others: Tensor) -> Tensor:
+        (heights,) = others
+        return first.addcmul(heights, heights, value=-1)

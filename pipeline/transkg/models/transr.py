@@ -9,12 +9,20 @@ from transkg.models.base.model import Kernel
 from transkg.models.base.parameter import Parameter, identities
 from transkg.models.families.matrix import MatrixKernel
 from transkg.models.families.translation import Translation
-from transkg.settings.run import Automatic
+from transkg.settings.run import Automatic, Values
 
 
 class TransR(Translation):
     class Settings(Translation.Settings):
+        recipes = ("adversarial", "margin")
+        by_recipe = {
+            "adversarial": {"averaging": 0.8, "check_every": 2},
+            "adversarial L2": {"margin": 4.0, "temperature": 2.0},
+        }
         relation_dim: Automatic = None
+
+        def suits(self, given: Values) -> bool:
+            return self.recipe == "margin" or not given.keys() & {"lr", "margin", "optimiser"}
 
     settings: Settings
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from transkg.models.base.algebra import dot, length, onto_hyperplane, onto_sphere, products
+from transkg.models.base.algebra import dot, length, onto_hyperplane, onto_sphere
 from transkg.models.base.embedding import Rows
 from transkg.models.base.model import Kernel
 from transkg.models.base.parameter import Parameter
@@ -49,25 +49,20 @@ class TransRFT(Translation):
 
 
 class _L2Kernel(TranslationKernel):
+    """With x = q − e⊥ and a = x·u: ‖x + β‖² = ‖x‖² − c (2a − c), where c is a within the slack."""
+
     model: TransRFT
 
-    def query_vectors(self, anchor: Tensor, relation: Rows, side: int) -> Tensor:
-        along = dot(self.target(anchor, relation, side), relation["direction"])
-        return torch.cat([super().query_vectors(anchor, relation, side), along], -1)
+    def other_query_vectors(self, anchor: Tensor, relation: Rows, side: int) -> list[Tensor]:
+        """For w·e, and for a. A candidate's vector is (e, ‖e‖², 1)."""
+        w, u = relation["normal"], relation["direction"]
+        offset = dot(self.target(anchor, relation, side), u)
+        return [pad(w, (0, 2)), torch.cat([pad(-onto_hyperplane(u, w), (0, 1)), offset], -1)]
 
-    def candidate_vectors(self, entities: Tensor) -> Tensor:
-        return pad(super().candidate_vectors(entities), (0, 1))
-
-    def match(self, queries: Tensor, relation: Rows, candidates: Tensor) -> Tensor:
-        """With x = q − e⊥ and a = x·u: ‖x + β‖² = ‖x‖² − c (2a − c), where c is a within the slack."""
-        w, u, slack = relation["normal"], relation["direction"], self.model.settings.slack
-        normal, direction = (pad(x.to(queries.dtype), (0, 3)) for x in (w, onto_hyperplane(u, w)))
-        heights, along = (
-            products(normal, candidates),
-            queries[:, -1:] - products(direction, candidates),
-        )
+    def combined(self, first: Tensor, *others: Tensor) -> Tensor:
+        (heights, along), slack = others, self.model.settings.slack
         flex = along.clamp(-slack, slack)
-        return products(queries, candidates) - heights * heights - flex * (2 * along - flex)
+        return first - heights * heights - flex * (2 * along - flex)
 
 
 class _L1Kernel(ProjectingKernel):

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from transkg.compiling.loops import inner, loop
 from transkg.graph.index import Edges, Queries, TripleIndex
 
 # The most that the numbers of answers along a path of several steps may multiply to. Stored
@@ -81,7 +81,7 @@ def count_paths(
     return *np.divmod(keys, size), counts
 
 
-@njit(cache=True, nogil=True)
+@loop
 def _walk(
     edges: Edges,
     trie: RuleTrie,
@@ -140,7 +140,7 @@ def _walk(
     return len(queries), count
 
 
-@njit(inline="always")
+@inner(inline="always")
 def _place(ordered: np.ndarray, low: int, high: int, value: int) -> int:
     """As `np.searchsorted`, within a range. A slice for that would cost more than the search."""
     while low < high:
@@ -149,7 +149,7 @@ def _place(ordered: np.ndarray, low: int, high: int, value: int) -> int:
     return low
 
 
-@njit(inline="always")
+@inner(inline="always")
 def _holds(ordered: np.ndarray, low: int, high: int, value: int) -> bool:
     place = _place(ordered, low, high, value)
     return place < high and ordered[place] == value

@@ -1,8 +1,8 @@
 """How alike a candidate and an anchor are to each other and to their groups, by any vectors."""
 
 import numpy as np
-from numba import njit
 
+from transkg.compiling.loops import inner, loop
 from transkg.graph.index import Queries, TripleIndex
 from transkg.graph.lists import Lists
 from transkg.scoring.groups import with_anchors, with_answers
@@ -34,7 +34,7 @@ def cosines(
     return columns
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@inner(fastmath=True)
 def _dot(vectors: np.ndarray, a: int, b: int) -> np.float32:
     total = np.float32(0)
     for column in range(vectors.shape[1]):
@@ -42,7 +42,7 @@ def _dot(vectors: np.ndarray, a: int, b: int) -> np.float32:
     return total
 
 
-@njit(cache=True, nogil=True)
+@loop
 def pair_cosines(vectors: np.ndarray, anchors: np.ndarray, candidates: np.ndarray) -> np.ndarray:
     values = np.empty(len(anchors), np.float32)
     for row in range(len(anchors)):
@@ -50,7 +50,7 @@ def pair_cosines(vectors: np.ndarray, anchors: np.ndarray, candidates: np.ndarra
     return values
 
 
-@njit(cache=True, nogil=True)
+@loop
 def _with_members(
     vectors: np.ndarray, members: Lists, groups: np.ndarray, entities: np.ndarray, order: np.ndarray
 ) -> np.ndarray:

@@ -1,13 +1,17 @@
 """Small linear models with weights for each group, such as a relation, pulled towards shared ones."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
+from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 from torch import Tensor
 from torch.nn.functional import softplus
 
 SHRINKAGE = 3.0
+SEARCH: Any = {"maxiter": 40, "maxfun": 50, "ftol": 1e-6}
 
 
 def fit_by_group(
@@ -21,20 +25,21 @@ def fit_by_group(
     # L-BFGS converges in a few dozen iterations if every parameter has about the same curvature.
     scales = (torch.from_numpy(np.r_[sizes.sum(), sizes]).float() / 20 + SHRINKAGE).rsqrt()[:, None]
     origin, stays_positive = torch.from_numpy(start).float(), torch.from_numpy(positive)
-    scaled = scales.new_zeros(1 + len(sizes), len(start), requires_grad=True)
-    optimiser = torch.optim.LBFGS([scaled], max_iter=40, line_search_fn="strong_wolfe")
+    shape = 1 + len(sizes), len(start)
 
-    def weights() -> Tensor:
+    def weights(scaled: Tensor) -> Tensor:
         offsets = scaled * scales
         free = origin + offsets[0] + offsets[1:]
         return softplus(free, beta=10).where(stays_positive, free)
 
-    def total() -> Tensor:
-        optimiser.zero_grad()
+    def total(numbers: np.ndarray) -> tuple[float, np.ndarray]:
+        scaled = torch.from_numpy(numbers).float().view(shape).requires_grad_()
         penalties = (scaled * scales).square().sum(1) / 2
-        value = loss(weights()) + penalties[0] + SHRINKAGE * penalties[1:].sum()
-        value.backward()
-        return value
+        value = loss(weights(scaled)) + penalties[0] + SHRINKAGE * penalties[1:].sum()
+        return value.item(), torch.autograd.grad(value, scaled)[0].double().numpy().ravel()
 
-    optimiser.step(total)
-    return np.array(weights().detach().numpy())
+    with threadpool_limits(1, "blas"):  # whose idle threads would spin against torch's
+        found = minimize(
+            total, np.zeros(shape).ravel(), method="L-BFGS-B", jac=True, options=SEARCH
+        )
+    return weights(torch.from_numpy(found.x).float().view(shape)).numpy()

@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from transkg.compiling.loops import loop
 from transkg.graph.index import Queries, TripleIndex
 from transkg.graph.lists import Lists, bounded_lists
 from transkg.scoring.feature import Feature
@@ -76,7 +76,7 @@ class TraitFeature(Feature):
         return [np.full(len(candidates), -1)] * 2
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@loop(fastmath=True, error_model="numpy")
 def _count(
     members: Lists,
     groups: np.ndarray,

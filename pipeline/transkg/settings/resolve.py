@@ -73,7 +73,8 @@ def run_settings(values: Values) -> RunSettings:
         raise faults[-1]
 
     def merit(settings: RunSettings) -> tuple[bool, int]:
-        suits = part_settings("recipe", settings.recipe).suits(settings)
+        parts = model, part_settings("recipe", settings.recipe)
+        suits = all(part.suits(settings, given) for part in parts)
         return suits, len(given.keys() & settings.in_use().keys())
 
     return max(possible, key=merit)
@@ -85,7 +86,8 @@ def _with_defaults(model: Part, recipe: Any, given: Values) -> RunSettings:
     parts, defaults = _parts(given["model"], recipe, basis.feature_names), Values()
     for part in reversed(parts):
         defaults |= part.defaults | part.by_scale.get(basis.scale, {})
-        defaults |= part.by_recipe.get(basis.recipe, {})
+        for key in (basis.recipe, f"{basis.recipe} {basis.scale}"):
+            defaults |= part.by_recipe.get(key, {})
     settings = exact_settings(defaults | chosen)
     for check in dict.fromkeys([*(part.check for part in parts), RunSettings.check]):
         check(settings, given)

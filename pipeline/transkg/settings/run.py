@@ -60,7 +60,7 @@ class RunSettings(Settings):
 
     # How a part changes the defaults of settings that others declare. A model's win over a loss's.
     defaults: ClassVar[Values] = {}
-    by_recipe: ClassVar[dict[str, Values]] = {}
+    by_recipe: ClassVar[dict[str, Values]] = {}  # a key may name a scale too: "margin L1"
     by_scale: ClassVar[dict[str, Values]] = {}
 
     recipes: ClassVar[tuple[str, ...]] = ("margin", "adversarial")  # for `auto`, the best first
@@ -144,8 +144,8 @@ class RunSettings(Settings):
                 f"neighbourhood scales a distance, and {self.model} has none; set it to none"
             )
 
-    def suits(self) -> bool:
-        """For a loss: whether `recipe: auto` should take it, with these settings."""
+    def suits(self, given: Values) -> bool:
+        """For a loss or a model: whether `recipe: auto` should take the recipe of these settings."""
         return True
 
     def in_use(self) -> Values:

@@ -23,9 +23,8 @@ from transkg.sources.dataset import read_dataset
 from transkg.stages.fingerprints import code_hash, part_modules
 from transkg.sweep.outcome import best_first, command, summary, write_outcome
 from transkg.sweep.search import search
-from transkg.sweep.space import Space, read_space
+from transkg.sweep.space import read_space
 from transkg.sweep.workers import local_workers, ray_workers
-from transkg.training.losses.margin import MarginLoss
 from transkg.training.memory import capacity, needs
 from transkg.writing import whole, write_text
 
@@ -54,8 +53,6 @@ def sweep(
     if trials is None:
         space.grid()  # to refuse it, if need be, before the data is read
     graph = _training_data(params, dataset)
-    if _repays_compiling(graph, space, settings):
-        space.fixed["compile"] = "always"
 
     # Trials of other settings, data or code are never mixed: those get another folder.
     code = code_hash("transkg.sweep.trial", *part_modules(settings))
@@ -104,13 +101,6 @@ def _training_data(params: Params, dataset: str) -> Graph:
         relations=blank[1],
         types=blank[2],
     )
-
-
-def _repays_compiling(graph: Graph, space: Space, settings: RunSettings) -> bool:
-    """Whether compiling saves time over the whole sweep, where many trials reuse the same code."""
-    work = len(graph.train) * settings.epochs * settings.dim * min(space.points_per_compilation, 20)
-    unset = settings.compile == "auto" and "compile" not in space.fixed | space.axes
-    return unset and work > MarginLoss.compile_above
 
 
 def _worker_count(graph: Graph, settings: RunSettings) -> int:

@@ -24,9 +24,7 @@ from transkg.settings.yaml_file import read_yaml
 SHIPPED = Path(__file__).with_name("spaces")
 NOT_SEARCHED = ("model", "device", "repeats")
 METRIC_SETTINGS = {"stop_on", "check_facts"}  # they say what a trial is scored by
-# Compiled code takes these as inputs, or never sees them.
-NO_RECOMPILE = {"lr", "margin", "rho", "temperature", "n3", "negative_weight", "seed", "epochs"}
-LARGEST_GRID, MOST_VARIANTS = 100_000, 32
+LARGEST_GRID = 100_000
 
 
 class Range(Settings):
@@ -46,13 +44,6 @@ class Space:
         return math.prod(
             len(getattr(axis, "choices", ())) or math.inf for axis in self.axes.values()
         )
-
-    @property
-    def points_per_compilation(self) -> float:
-        """How many points share each variant of the compiled code."""
-        free = {key: axis for key, axis in self.axes.items() if key in NO_RECOMPILE}
-        variants = Space({}, {k: axis for k, axis in self.axes.items() if k not in free}).size
-        return Space({}, free).size if variants <= MOST_VARIANTS else 1
 
     @property
     def largest(self) -> Values:

@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from transkg.compiling.loops import loop
 from transkg.models.base.model import Weights
 from transkg.scoring.network import Network, compressed
 
@@ -28,6 +30,7 @@ class Task(NamedTuple):
 class Schedule(NamedTuple):
     epochs: int
     batch: int
+    fewest_steps: int  # of an epoch
     lr: float
     decay: float
 
@@ -36,7 +39,7 @@ def fit_network(
     task: Task, checked: Tensor, fitted: Tensor, generator: torch.Generator, schedule: Schedule
 ) -> Network | None:
     """On the `fitted` rows, for as long as the `checked` ones gain. None if they never do."""
-    epochs, batch, lr, decay = schedule
+    epochs, batch, fewest_steps, lr, decay = schedule
     if len(checked) < 2 or not task.present.any():
         return None
     asked = task.relations[fitted[task.counted[fitted]]]
@@ -45,10 +48,9 @@ def fit_network(
     inputs = torch.cat([standardise(each).half() for each in task.inputs.split(batch)])
 
     weights = first_weights(inputs.shape[-1], 1 + int(fixed["rows"].max()), generator)
-    network, size = Network(fixed | weights), min(batch, math.ceil(len(fitted) / 64))
-    optimiser = torch.optim.AdamW(weights.values(), lr, weight_decay=decay, fused=True)
-    steps = epochs * math.ceil(len(fitted) / size)
-    scheduler = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
+    network, size = Network(fixed | weights), min(batch, math.ceil(len(fitted) / fewest_steps))
+    moments = {name: np.zeros((2, each.numel()), np.float32) for name, each in weights.items()}
+    steps, step = epochs * math.ceil(len(fitted) / size), 0
 
     def losses(rows: Tensor) -> Tensor:
         return task.losses(network(inputs[rows].float(), task.relations[rows]), rows)
@@ -60,14 +62,34 @@ def fit_network(
     best, least = None, checked_loss()
     for _ in range(epochs):
         for rows in fitted[torch.randperm(len(fitted), generator=generator)].split(size):
-            penalty = sum(w * weights[name].square().sum() for name, w in SHRINKAGE.items())
-            optimiser.zero_grad()
-            (losses(rows).mean() + penalty / len(fitted)).backward()
-            optimiser.step()
-            scheduler.step()
+            gradients = torch.autograd.grad(losses(rows).mean(), [*weights.values()])
+            rate, step = lr * (1 - step / steps), step + 1
+            for (name, table), gradient in zip(weights.items(), gradients, strict=True):
+                arrays = table.detach().numpy().ravel(), gradient.numpy().ravel(), moments[name]
+                _adamw(*arrays, step, rate, decay, 2 * SHRINKAGE.get(name, 0) / len(fitted))
         if (loss := checked_loss()) < least:
             best, least = {name: each.detach().clone() for name, each in weights.items()}, loss
     return Network(fixed | best) if best else None
+
+
+@loop(error_model="numpy")
+def _adamw(
+    weights: np.ndarray,
+    gradients: np.ndarray,
+    moments: np.ndarray,
+    step: int,
+    lr: float,
+    decay: float,
+    shrinkage: float,
+) -> None:
+    """Loshchilov and Hutter 2019. torch's own imports its compiler, which takes longer than a fit."""
+    first, second = 1 / (1 - 0.9**step), 1 / (1 - 0.999**step)
+    for n in range(len(weights)):
+        gradient = gradients[n] + shrinkage * weights[n]
+        moments[0, n] += 0.1 * (gradient - moments[0, n])
+        moments[1, n] += 0.001 * (gradient * gradient - moments[1, n])
+        change = first * moments[0, n] / (np.sqrt(second * moments[1, n]) + 1e-8)
+        weights[n] -= lr * (change + decay * weights[n])
 
 
 def _input_tables(task: Task) -> Weights:

@@ -22,7 +22,8 @@ class Loss(ABC):
         pass
 
     usual_batch: ClassVar[int] = 2048
-    compile_above: ClassVar[float] = 2e8  # triples × epochs × dim, at which compiling pays
+    # Whether each tensor of a batch has a row for each triple, and a triple's loss reads only its own.
+    treats_triples_alone: ClassVar[bool] = False
     constrains_entities: ClassVar[bool] = False  # to the unit ball, unless the model says otherwise
     fold_in_passes: ClassVar[int] = 40  # over a new entity's triples
     # A loss that is zero for most triples can give a cheap (triples,) test of the others, from a
@@ -32,6 +33,7 @@ class Loss(ABC):
     def __init__(self, scorer: Scorer, rng: Rng, compiled: bool) -> None:
         assert isinstance(scorer.model, Embedding)
         self.model, self.settings, self.rng = scorer.model, scorer.model.settings, rng
+        self.fuses = compiled and self.can_fuse(self.model)
 
     @abstractmethod
     def batches(self, sampler: BatchSampler, epoch: int) -> Iterable[Batch]:
@@ -44,6 +46,12 @@ class Loss(ABC):
     @abstractmethod
     def __call__(self, batch: Batch, rows: Rows) -> Tensor:
         """Each triple's loss."""
+
+    @staticmethod
+    def can_fuse(model: Embedding) -> bool:
+        """Matrices and shared tables make matrix products, which are quick as they are."""
+        by_rows = not (model.grouped or any(table.shared for table in model.tables.values()))
+        return by_rows and model.device.type == "cpu"
 
     @classmethod
     def numbers_per_batch(cls, model: Embedding) -> int:

@@ -4,10 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from transkg.compiling.torch_private import products
 from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.statistics import fan_out
 from transkg.graph.types import SlotTypes, slot_types
-from transkg.models.base.algebra import dot, products
+from transkg.models.base.algebra import dot
 from transkg.models.base.embedding import Embedding
 from transkg.settings.negatives import SamplerSettings
 from transkg.training.rng import Rng

@@ -1,12 +1,18 @@
 """Optimisers that touch only the rows of a batch, so a step costs the batch and not the table."""
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from transkg.compiling.loops import in_parts
 from transkg.graph.graph import HEAD, TAIL
 from transkg.models.base.embedding import Embedding, RowIds, Rows
 from transkg.models.base.model import Weights
+from transkg.training import row_updates
 from transkg.training.batches import BatchSampler
+
+NUMBERS_PER_THREAD = 2**17  # for a thread to repay its start
+UNSCALED = np.ones((1, 1), np.float32)
 
 
 class SGD:
@@ -49,9 +55,14 @@ class SGD:
 
     def apply(self, row_ids: dict[str, RowIds], gradients: Rows) -> None:
         for name, (table, ids) in row_ids.items():
-            ids, gradient = ids.flatten(), gradients[name].flatten(0, ids.dim() - 1)
-            rate = self.lr * self.scales[table][ids] if table in self.scales else self.lr
-            self.model.weights[table].index_add_(0, ids, -rate * gradient)
+            weights, rows = self.model.weights[table], gradients[name]
+            if weights.is_cpu:
+                scales = _array(self.scales[table]) if table in self.scales else UNSCALED
+                row_updates.sgd(_array(weights), *_uses(ids, rows), self.lr.item(), scales)
+            else:
+                ids, rows = ids.flatten(), rows.flatten(0, ids.dim() - 1)
+                rate = self.lr * self.scales[table][ids] if table in self.scales else self.lr
+                weights.index_add_(0, ids, -rate * rows)
 
 
 class Adagrad:
@@ -60,8 +71,11 @@ class Adagrad:
         self.scales = {table: self.lr_scale(model, table) for table in tables}
         # The squares start above 0, or the first step would be a full `lr` however faint its cause.
         self.squares = {name: torch.full_like(table, 1e-2) for name, table in tables.items()}
-        # For each row, one of the places where it stood in the batch that last used it.
-        self.places = {name: t.new_zeros(len(t), dtype=torch.long) for name, t in tables.items()}
+        # For each row, one of the places where it stands in the batch.
+        self.places = {
+            name: table.new_full([len(table)], row_updates.NONE, dtype=torch.long)
+            for name, table in tables.items()
+        }
 
     @staticmethod
     def lr_scale(model: Embedding, table: str) -> float:
@@ -78,20 +92,27 @@ class Adagrad:
             if not uses:
                 continue
             ids = torch.cat([each.flatten() for each in uses.values()])
-            if whole := len(ids) >= len(weights):  # a pass over the table is then the cheaper
-                sums = torch.zeros_like(weights)
-            else:
-                sums = weights.new_zeros(len(ids), *weights.shape[1:])
-                self.places[table][ids] = torch.arange(len(ids), device=ids.device)
-            for name, each in uses.items():
-                rows = each.flatten() if whole else self.places[table][each.flatten()]
-                sums.index_add_(0, rows, gradients[name].flatten(0, each.dim() - 1))
-            if whole:
-                squares += sums * sums
-                weights -= lr * sums * squares.rsqrt()
+            parts = [gradients[name].flatten(0, each.dim() - 1) for name, each in uses.items()]
+            rows, places = torch.cat(parts) if parts[1:] else parts[0], self.places[table]
+            if weights.is_cpu:
+                tables = _array(weights), _array(squares), places.numpy()
+                threads = min(torch.get_num_threads(), 1 + rows.numel() // NUMBERS_PER_THREAD)
+                in_parts(row_updates.adagrad, threads, *tables, *_uses(ids, rows), lr.item())
             else:  # a repeated row has its whole sum in one place, and zeros in the others
+                places[ids] = torch.arange(len(ids), device=ids.device)
+                sums = torch.zeros_like(rows).index_add_(0, places[ids], rows)
                 squares.index_add_(0, ids, sums * sums)
                 weights.index_add_(0, ids, -lr * sums * squares.index_select(0, ids).rsqrt())
+
+
+def _array(table: Tensor) -> np.ndarray:
+    """(rows, width): a view."""
+    return table.numpy().reshape(table.shape[0], -1, copy=False)
+
+
+def _uses(ids: Tensor, rows: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """(n,) and (n, width)"""
+    return ids.numpy().ravel(), rows.contiguous().numpy().reshape(ids.numel(), -1)
 
 
 OPTIMISERS: dict[str, type[SGD | Adagrad]] = {"sgd": SGD, "adagrad": Adagrad}

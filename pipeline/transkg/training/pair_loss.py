@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -19,25 +18,21 @@ from transkg.training.batches import BatchSampler
 from transkg.training.loss import Loss
 from transkg.training.negatives import NegativeSampler
 from transkg.training.rng import Rng
+from transkg.training.train_set import TrainSet
 
 DRAWN_AT_ONCE = 2**21
 
 
 class Pairs(NamedTuple):
-    """A batch. `replacements` is (..., negatives), and the others are (..., 1)."""
+    """A batch. The tensors are (..., 1) unless they say otherwise."""
 
     heads: Tensor
     relations: Tensor
     tails: Tensor
-    replacements: Tensor
+    replacements: Tensor  # (..., negatives)
     at_head: Tensor  # whether the head is the end that is replaced
-
-    def positives(self) -> tuple[Tensor, Tensor, Tensor]:
-        return self.heads, self.relations, self.tails
-
-    def negatives(self) -> tuple[Tensor, Tensor, Tensor]:
-        others, at_head = self.replacements, self.at_head
-        return others.where(at_head, self.heads), self.relations, self.tails.where(at_head, others)
+    usable: Tensor  # (..., negatives): false for a triple of train, and in a batch's padding
+    omegas: Tensor  # (..., 1 + negatives), if the loss has TransRFT's ω: the triple's, and theirs
 
 
 class PairLoss(Loss):
@@ -48,6 +43,7 @@ class PairLoss(Loss):
         negatives: PositiveCount = 4
 
     settings: Settings
+    treats_triples_alone = True
 
     @abstractmethod
     def loss(self, positive: Tensor, negative: Tensor, usable: Tensor) -> Tensor:
@@ -60,8 +56,7 @@ class PairLoss(Loss):
     def __init__(self, scorer: Scorer, rng: Rng, compiled: bool) -> None:
         super().__init__(scorer, rng, compiled)
         self.sampler = NegativeSampler(self.model, self.settings, rng)
-        # The last key gives every search a place to land.
-        self.train_keys = self.model.ids(np.append(scorer.index.keys, np.iinfo(np.int64).max))
+        self.train = TrainSet(self.model)
         self.head = scorer.head if isinstance(scorer.head, ProductHead) else None
         if self.head:
             tables = scorer.features[0].tables
@@ -79,21 +74,26 @@ class PairLoss(Loss):
             at_head = at_head.expand_as(heads).contiguous()
             shape = (*some[0].shape, count)
             others = self.sampler.replacements(heads, relations, tails, at_head, shape)
-            # Padding is "replaced" by itself, which makes it a triple of train, and so unusable.
-            others = others.where(real, heads.where(at_head, tails))
-            yield from map(Pairs, heads, relations, tails, others, at_head, strict=True)
+            negatives = others.where(at_head, heads), relations, tails.where(at_head, others)
+            usable = real & ~self.train.contains(*negatives)
+            omegas = self.model.weights["entity"].new_ones(*shape[:-1], 1)
+            if self.head:
+                omegas = torch.cat(
+                    [self.omega(heads, relations, tails), self.omega(*negatives)], -1
+                )
+            columns = heads, relations, tails, others, at_head, usable, omegas
+            yield from map(Pairs, *columns, strict=True)
 
     def row_ids(self, batch: Pairs) -> dict[str, RowIds]:
-        entities = {"head": batch.heads, "tail": batch.tails, "replacement": batch.replacements}
-        own = {name: RowIds("entity", ids) for name, ids in entities.items()}
-        return self.model.row_ids(self._directed(batch)) | own
+        entities = torch.cat([batch.heads, batch.tails, batch.replacements], -1)
+        return self.model.row_ids(self._directed(batch)) | {"entities": RowIds("entity", entities)}
 
     def __call__(self, batch: Pairs, rows: Rows) -> Tensor:
-        return self.loss(*self.distances(batch, rows), ~self.in_train(*batch.negatives()))
+        return self.loss(*self.distances(batch, rows), batch.usable)
 
     def distances(self, batch: Pairs, rows: Rows) -> tuple[Tensor, Tensor]:
         """Of the triples, and of their negatives."""
-        head, tail, other = rows["head"], rows["tail"], rows["replacement"]
+        head, tail, other = rows["entities"].split([1, 1, self.settings.negatives], -2)
         relation, at_head = (
             self.model.prepare(rows, self._directed(batch)),
             batch.at_head[..., None],
@@ -103,24 +103,16 @@ class PairLoss(Loss):
             other.where(at_head, head), relation, tail.where(at_head, other)
         )
         if self.head:
-            return positive * self.omega(*batch.positives()), negative * self.omega(
-                *batch.negatives()
-            )
+            return positive * batch.omegas[..., :1], negative * batch.omegas[..., 1:]
         return positive, negative
-
-    def in_train(self, heads: Tensor, relations: Tensor, tails: Tensor) -> Tensor:
-        """As `TripleIndex.contains`, but in tensors of fixed shapes, which can be compiled."""
-        count = len(self.model.graph.entities)
-        keys = (relations * count + heads) * count + tails
-        return self.train_keys[torch.searchsorted(self.train_keys, keys)] == keys
 
     def omega(self, heads: Tensor, relations: Tensor, tails: Tensor) -> Tensor:
         assert self.head
-        linked = self.in_train(heads[..., None], self.neighbours[relations], tails[..., None])
+        linked = self.train.contains(heads[..., None], self.neighbours[relations], tails[..., None])
         return self.head.omega((self.confidences[relations] * linked).unbind(-1))
 
     def _directed(self, batch: Pairs) -> Tensor:
-        sides = torch.where(batch.at_head, HEAD, TAIL)
+        sides = torch.where(batch.at_head, HEAD, TAIL) if self.model.sided else TAIL
         return self.per_group(self.model.directed(batch.relations, sides))
 
     def state(self) -> Weights:

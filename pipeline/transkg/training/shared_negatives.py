@@ -29,7 +29,8 @@ class SharedNegatives(NamedTuple):
     tails: Tensor
     real: Tensor
     negatives: Tensor  # (negatives,)
-    weights: Tensor  # (2 sides, triples, negatives): 0 where a negative is an answer in train
+    weights: Tensor  # (triples, 2 sides, negatives): 0 where a negative is an answer in train
+    shares: Tensor  # (triples, 2 sides): by which all of a query's weights are multiplied
 
 
 class TypeWeights:
@@ -48,8 +49,8 @@ class TypeWeights:
     def __call__(
         self, relations: np.ndarray, negatives: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A table of (types, negatives) weights, and the (2 sides × triples,) rows of it to use."""
-        used, rows = np.unique(self.slots[relations].T, return_inverse=True)
+        """A table of (types, negatives) weights, and the (triples × 2 sides,) rows of it to use."""
+        used, rows = np.unique(self.slots[relations], return_inverse=True)
         is_member = self.types_of[negatives][:, used].toarray().T
         return np.where(is_member, self.member[used, None], self.other[used, None]), rows.ravel()
 
@@ -71,7 +72,7 @@ class SharedSampler:
         self.width, self.is_automatic = min(count, self.index.entities), weight is None
         self.weight = weight or self.index.entities / self.width
 
-    def epoch(self, batches: Batches, dtype: torch.dtype) -> Iterator[SharedNegatives]:
+    def epoch(self, batches: Batches) -> Iterator[SharedNegatives]:
         count, width = self.index.entities, self.width
         ids = partial(sent, device=self.model.device)
         entities = self.rng.permutation(count).cpu().numpy()
@@ -81,19 +82,22 @@ class SharedSampler:
         for triples, heads, relations, tails, real in zip(by_batch, *batches, strict=True):
             window = range(start := next(starts), start + width)
             negatives = entities[start : window.stop]
-            weights = self._weights(triples[:, 1], negatives, dtype)
-            for side in (HEAD, TAIL):
-                queries = known.queries(triples, side)
-                if self.is_automatic:
-                    weights[side] /= ids(self.index.answer_counts(queries))[:, None].to(dtype)
-                rows, columns = known.answers(queries, window)
-                weights[side].view(-1).index_fill_(0, ids(rows * width + columns), 0)
-            yield SharedNegatives(heads, relations, tails, real, ids(negatives), weights)
+            queries = known.queries_for(triples.repeat(2, 0), np.tile([HEAD, TAIL], len(triples)))
+            weights = self._weights(triples[:, 1], negatives)
+            rows, columns = known.answers(queries, window)
+            weights.view(-1).index_fill_(0, ids(rows * width + columns), 0)
+            counts = (
+                self.index.answer_counts(queries)
+                if self.is_automatic
+                else np.ones(2 * len(triples))
+            )
+            shares = ids((self.weight / counts).astype(np.float32)).view(-1, 2)
+            yield SharedNegatives(heads, relations, tails, real, ids(negatives), weights, shares)
 
-    def _weights(self, relations: np.ndarray, negatives: np.ndarray, dtype: torch.dtype) -> Tensor:
-        shape, device = (2, len(relations), len(negatives)), self.model.device
+    def _weights(self, relations: np.ndarray, negatives: np.ndarray) -> Tensor:
+        shape, device = (len(relations), 2, len(negatives)), self.model.device
         if self.by_type is None:
-            return torch.full(shape, self.weight, dtype=dtype, device=device)
+            return torch.ones(shape, dtype=torch.float32, device=device)
         table, rows = self.by_type(relations, negatives)
-        weights = sent(self.weight * table, device).to(dtype).contiguous()
+        weights = sent(np.ascontiguousarray(table, np.float32), device)
         return weights.index_select(0, sent(rows, device)).view(shape)

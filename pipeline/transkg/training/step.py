@@ -6,9 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from transkg.compiling import FUSED, SERIAL, Compiled, any_length, worthwhile
+from transkg.compiling import worthwhile
+from transkg.compiling.fused import Fused, Gathered
+from transkg.compiling.inductor import Compiled
 from transkg.models.base.algebra import into_ball
-from transkg.models.base.embedding import Rows
+from transkg.models.base.embedding import Embedding, RowIds, Rows
 from transkg.models.base.model import Weights
 from transkg.scoring.scorer import Scorer
 from transkg.settings.parts import part_class
@@ -17,6 +19,9 @@ from transkg.training.cuda_graph import CudaGraphStep
 from transkg.training.loss import Batch, Loss
 from transkg.training.optimisers import OPTIMISERS
 from transkg.training.rng import Rng
+
+# Triples × epochs × dim, at which fusing repays its wait, and at which torch.compile does.
+FUSE_ABOVE, COMPILE_ABOVE = 1e7, 1e10
 
 
 class TrainStep:
@@ -34,9 +39,11 @@ class TrainStep:
             part_class("recipe", settings.recipe),
             Rng(settings.seed, scorer.model.device),
         )
-        large = len(train) * settings.epochs * settings.dim > loss_class.compile_above
-        self.compiled = new_triples is None and worthwhile(settings.compile, large)
-        self.loss: Loss = loss_class(scorer, self.rng, self.compiled)
+        work = len(train) * settings.epochs * settings.dim
+        assert isinstance(scorer.model, Embedding)
+        large = work > (FUSE_ABOVE if loss_class.can_fuse(scorer.model) else COMPILE_ABOVE)
+        compiled = new_triples is None and worthwhile(settings.compile, large)
+        self.loss: Loss = loss_class(scorer, self.rng, compiled)
         self.model, self.first_new, model = self.loss.model, first_new, self.loss.model
 
         triples = model.ids(train if new_triples is None else new_triples)
@@ -44,22 +51,20 @@ class TrainStep:
         self.sampler = BatchSampler(triples, batch_size, model.grouped, self.rng)
         self.lr = self.loss.number(settings.lr)
         self.optimiser = OPTIMISERS[settings.optimiser](model, self.lr, self.sampler)
-        # Added up once an epoch: a sum within the step would compile anew for long batches.
-        self.totals = self.lr.new_zeros(self.sampler.batch_size)
+        self.totals = self.lr.new_zeros(self.sampler.batch_size)  # of each place in a batch
 
-        def compiled(function: Callable, options: dict) -> Callable:
-            return Compiled(function, options) if self.compiled else function
-
+        self.fuses = self.loss.fuses and self.loss.treats_triples_alone
+        self._gradients: Callable[[Batch, Rows], tuple[Tensor, Rows]] = self.gradients
+        self._screen = self.loss.may_have_gradient
+        if self.fuses:
+            self._gradients, self._screen = Fused(self.gradients), Fused(self._screen)
+        elif compiled and (model.grouped or model.device.type == "cuda"):
+            self._gradients = Compiled(self.gradients)
         self.take: Callable[[Batch], None] = self.on_whole_batch
-        self._gradients, self._apply = compiled(self.gradients, {}), compiled(self.apply, SERIAL)
         if model.device.type == "cuda":
             self.take = CudaGraphStep(self.on_whole_batch)
         elif self.loss.may_have_gradient and not model.grouped:
             self.take = self.on_triples_with_gradient
-            self._screen, self._update = (
-                compiled(self.screen, FUSED),
-                compiled(self.update, FUSED | SERIAL),
-            )
 
     def epoch(self, number: int) -> float:
         """Train on every triple once, and return the mean loss. Epochs count from 0."""
@@ -69,14 +74,19 @@ class TrainStep:
         self.constrain()
         return float(self.totals.sum()) / self.triples
 
-    def gradients(self, batch: Batch) -> tuple[Tensor, Rows]:
+    def gradients(self, batch: Batch, rows: Rows) -> tuple[Tensor, Rows]:
         """Each triple's loss, and the gradient of their sum for each gathered row."""
-        rows = self.model.gather(self.loss.row_ids(batch))
-        losses, backward = torch.func.vjp(lambda rows: self.loss(batch, rows), rows)[:2]
-        return losses.flatten(), backward(torch.ones_like(losses))[0]
+        if torch.compiler.is_compiling():  # torch.compile cannot follow the quicker way below
+            losses, backward = torch.func.vjp(lambda rows: self.loss(batch, rows), rows)[:2]
+            return losses.flatten(), backward(torch.ones_like(losses))[0]
+        with torch.enable_grad():
+            losses = self.loss(batch, {name: each.requires_grad_() for name, each in rows.items()})
+            found = torch.autograd.grad(losses.sum(), [*rows.values()], materialize_grads=True)
+        return losses.detach().flatten(), dict(zip(rows, found, strict=True))
 
-    def apply(self, batch: Batch, losses: Tensor, gradients: Rows) -> None:
+    def on_whole_batch(self, batch: Batch) -> None:
         row_ids = self.loss.row_ids(batch)
+        losses, gradients = self._gradients(batch, self._rows(row_ids))
         if self.first_new:
             row_ids = {name: each for name, each in row_ids.items() if each.table == "entity"}
             gradients = {
@@ -84,25 +94,20 @@ class TrainStep:
                 for name, (_, ids) in row_ids.items()
             }
         self.optimiser.apply(row_ids, gradients)
-        self.totals[: len(losses)] += losses
-
-    def on_whole_batch(self, batch: Batch) -> None:
-        self._apply(batch, *self._gradients(batch))
+        self.totals[: losses.shape[0]].add_(losses)
 
     def on_triples_with_gradient(self, batch: Batch) -> None:
         """The same step, where it is cheaper to find those triples first."""
-        chosen = self._screen(batch).nonzero().squeeze(1)
-        columns = [column.index_select(0, chosen) for column in batch]
-        if self.compiled and len(chosen) > 1:  # a shorter batch would recompile
-            self._update(type(batch)(*map(any_length, columns)))
-        elif len(chosen):
-            self.update(type(batch)(*columns))
+        chosen = np.flatnonzero(self._screen(batch, self._rows(self.loss.row_ids(batch))).numpy())
+        if len(chosen):
+            rows = torch.from_numpy(chosen)
+            self.on_whole_batch(batch._make([each.index_select(0, rows) for each in batch]))
 
-    def screen(self, batch: Batch) -> Tensor:
-        return self.loss.may_have_gradient(batch, self.model.gather(self.loss.row_ids(batch)))
-
-    def update(self, batch: Batch) -> None:
-        self.apply(batch, *self.gradients(batch))
+    def _rows(self, row_ids: dict[str, RowIds]) -> Rows:
+        if not self.fuses:
+            return self.model.gather(row_ids)
+        weights = self.model.weights
+        return {name: Gathered(weights[table], ids) for name, (table, ids) in row_ids.items()}
 
     def constrain(self) -> None:
         for name, table in self.model.tables.items():

@@ -6,6 +6,8 @@ Complex vectors are kept as two halves: the real parts, then the imaginary parts
 import torch
 from torch import Tensor
 
+from transkg.compiling.torch_private import products
+
 
 def dot(a: Tensor, b: Tensor) -> Tensor:
     """(..., 1)"""
@@ -54,24 +56,3 @@ def onto_sphere(x: Tensor) -> Tensor:
 
 def into_ball(x: Tensor) -> Tensor:
     return x / torch.linalg.vector_norm(x, dim=-1, keepdim=True).clamp(min=1)
-
-
-def products(a: Tensor, b: Tensor) -> Tensor:
-    """a @ b.T. On a CPU, oneDNN is up to twice as fast as torch's default, most of all on AMD."""
-    if _for_onednn(a) and not b.requires_grad:
-        b = b if b.is_mkldnn else b.contiguous()
-        return torch.ops.mkldnn._linear_pointwise(a.contiguous(), b, None, "none", [], "")
-    return a @ b.T
-
-
-def packed(b: Tensor, rows: int) -> Tensor:
-    """`b` laid out for `products` with about that many rows, which saves a sixth of their time."""
-    return torch.ops.mkldnn._reorder_linear_weight(b.contiguous(), rows) if _for_onednn(b) else b
-
-
-def _for_onednn(x: Tensor) -> bool:
-    plain = not (x.requires_grad or torch.compiler.is_compiling())
-    return plain and x.is_cpu and x.dtype == torch.float32 and _ONEDNN
-
-
-_ONEDNN = torch.backends.mkldnn.is_available()

@@ -146,15 +146,24 @@ class Embedding(Model):
 
         if not len(triples):
             return self.weights["entity"].new_empty(0)
-        return self.for_each(triples, side, distance)
+        return self.for_each(triples, side, distance, broadcasts=True)
 
     def for_each(
-        self, triples: Tensor, side: int, work: Callable[[Tensor, Rows], Tensor]
+        self,
+        triples: Tensor,
+        side: int,
+        work: Callable[[Tensor, Rows], Tensor],
+        broadcasts: bool = False,
     ) -> Tensor:
-        """What `work` makes of each triple and its relation's rows, in chunks that fit a cache."""
+        """What `work` makes of each triple and its relation's rows, in chunks that fit a cache.
+
+        If it `broadcasts`, it may get one row for all the triples of a chunk.
+        """
         if not self.grouped:
             chunks = triples.split(AT_ONCE)
-            return torch.cat([work(some, self.relation_rows(some[:, 1], side)) for some in chunks])
+            relations_of = (_fewest(x[:, 1]) if broadcasts else x[:, 1] for x in chunks)
+            rows = (self.relation_rows(each, side) for each in relations_of)
+            return torch.cat([*map(work, chunks, rows, strict=True)])
         # Wide groups gather fewer matrices; at this width their padding adds at most a quarter.
         relations = triples[:, 1]
         width = max(GROUP, min(len(triples) // len(relations.unique()) // 4, AT_ONCE))
@@ -162,3 +171,8 @@ class Embedding(Model):
         chunks = triples[order[places]].split(min(self.groups_at_once, AT_ONCE // width))
         found = torch.cat([work(some, self.relation_rows(some[:, :1, 1], side)) for some in chunks])
         return found[real][order.argsort()]
+
+
+def _fewest(relations: Tensor) -> Tensor:
+    """One relation's rows are found once, and broadcast. A GPU would have to wait to tell."""
+    return relations[:1] if relations.is_cpu and (relations == relations[:1]).all() else relations

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor
 
-from transkg.models.base.algebra import packed, products
+from transkg.compiling.torch_private import packed, products
 
 MANY_MATRICES, WIDEST, VECTORS_AT_ONCE = 64, 200, 512
 

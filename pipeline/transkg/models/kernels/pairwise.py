@@ -3,7 +3,9 @@
 import torch
 from torch import Tensor
 
-from transkg.compiling import FUSED, Compiled, any_length, worthwhile
+from transkg.compiling import worthwhile
+from transkg.compiling.inductor import Compiled
+from transkg.compiling.torch_private import any_length
 from transkg.graph.graph import ANCHOR, HEAD
 from transkg.models.base.embedding import Embedding, Rows
 from transkg.models.base.model import Kernel, Scan, Tile, Tiles
@@ -38,8 +40,8 @@ class _PairwiseScan:
         large = queries * model.weights["entity"].numel() > COMPILE_ABOVE
         self.compiled = worthwhile(model.settings.compile, large)
         if self.compiled:
-            self.embed = kernel.embed if model.grouped else Compiled(kernel.embed, FUSED)
-            self.compare = Compiled(self._compare, FUSED)
+            self.embed = kernel.embed if model.grouped else Compiled(kernel.embed, recomputes=True)
+            self.compare = Compiled(self._compare, recomputes=True)
 
     def __call__(self, triples: Tensor, side: int) -> Tiles:
         model = self.model

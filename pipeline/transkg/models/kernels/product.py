@@ -7,8 +7,9 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
+from transkg.compiling.torch_private import packed, products
 from transkg.graph.graph import ANCHOR
-from transkg.models.base.algebra import dot, packed, products
+from transkg.models.base.algebra import dot
 from transkg.models.base.embedding import Embedding, Rows
 from transkg.models.base.model import Kernel, Scan, Tile, Tiles
 from transkg.models.kernels.pairwise import ROUNDING
@@ -32,9 +33,19 @@ class ProductKernel(Kernel):
     def query_vectors(self, anchor: Tensor, relation: Rows, side: int) -> Tensor:
         """(..., k), for queries that ask for `side`."""
 
-    def match(self, queries: Tensor, relation: Rows, candidates: Tensor) -> Tensor:
-        """(queries, candidates)"""
-        return products(queries, candidates)
+    def other_query_vectors(self, anchor: Tensor, relation: Rows, side: int) -> list[Tensor]:
+        """Each (..., k), if the distance takes further products with the candidate's vector."""
+        return []
+
+    def combined(self, first: Tensor, *others: Tensor) -> Tensor:
+        """distance ** power, from a candidate's products with the query's vectors."""
+        return first
+
+    def all_query_vectors(self, anchor: Tensor, relation: Rows, side: int) -> Tensor:
+        """(..., vectors, k)"""
+        others = self.other_query_vectors(anchor, relation, side)
+        vectors = torch.broadcast_tensors(self.query_vectors(anchor, relation, side), *others)
+        return torch.stack(vectors, -2)
 
     def scan(self, queries: int, relations: Tensor | None = None) -> Scan:
         model, entities = self.model, self.model.weights["entity"]
@@ -48,15 +59,17 @@ class ProductKernel(Kernel):
         def tiles(triples: Tensor, side: int) -> Tiles:
             def query_vectors(some: Tensor, relation: Rows) -> Tensor:
                 anchors = model.rows("entity", some[..., ANCHOR[side]])
-                return self.query_vectors(anchors, relation, side)
+                return self.all_query_vectors(anchors, relation, side)
 
-            asked = model.for_each(triples, side, query_vectors)
-            relation = {} if model.grouped else model.relation_rows(triples[:, 1], side)
-            sizes = ROUNDING * asked.abs()
+            asked = [
+                each.contiguous() for each in model.for_each(triples, side, query_vectors).unbind(1)
+            ]
+            sizes = ROUNDING * asked[0].abs()
 
             def tile(candidates: range) -> Tile:
                 found, largest = vectors(candidates)
-                return Tile(self.match(asked, relation, found), sizes @ largest, self.power)
+                values = self.combined(*(products(each, found) for each in asked))
+                return Tile(values, sizes @ largest, self.power)
 
             return tile
 

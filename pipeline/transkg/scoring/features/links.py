@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from transkg.compiling.loops import loop
 from transkg.graph.index import Queries, TripleIndex
 from transkg.graph.lists import Lists, bounded_lists
 from transkg.scoring.feature import Feature
@@ -35,7 +35,7 @@ class Links(Feature):
         return [links, *_walks(self.neighbours, queries.anchors, candidates, stated & (links == 0))]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@loop(fastmath=True, error_model="numpy")
 def _walks(
     neighbours: Lists, anchors: np.ndarray, candidates: np.ndarray, apart: np.ndarray
 ) -> np.ndarray:

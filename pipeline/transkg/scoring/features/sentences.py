@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from transkg.compiling.torch_private import products
 from transkg.graph.graph import Graph
 from transkg.graph.index import Queries, TripleIndex
-from transkg.models.base.algebra import products
 from transkg.models.base.model import Model
 from transkg.scoring.cosines import COSINES, cosines, pair_cosines, unit_rows
 from transkg.scoring.encoder import sentence_vectors

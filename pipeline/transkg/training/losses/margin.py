@@ -27,7 +27,7 @@ class MarginLoss(PairLoss):
                 )
 
     settings: Settings
-    usual_batch, compile_above, fold_in_passes = 4800, 3e9, 40
+    usual_batch = 4800
     constrains_entities = True
 
     def __init__(self, scorer: Scorer, rng: Rng, compiled: bool) -> None:

@@ -5,13 +5,15 @@ A negative counts `negative_weight` times, since it stands for entities that wer
 product kernel, scoring the negatives is one matrix product; without one it is many times slower.
 """
 
-from collections.abc import Iterable
-from typing import Annotated, Literal
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Annotated, Any, Literal
 
 import torch
 from pydantic import Field
 from torch import Tensor
 
+from transkg.compiling.fused import Fused
 from transkg.devices import fast_at_bfloat16
 from transkg.errors import InputError
 from transkg.graph.graph import HEAD, SIDES, TAIL
@@ -60,12 +62,12 @@ class SoftmaxLoss(Loss):
                     "across a batch; remove it, or use margin or adversarial"
                 )
 
-        def suits(self) -> bool:
+        def suits(self, given: Values) -> bool:
             usual = self.scale != "L1" and self.optimiser == "adagrad"
             return usual and self.negatives >= FEWEST_NEGATIVES and self.lr >= LOWEST_LR
 
     settings: Settings
-    compile_above, fold_in_passes = 3e8, 16
+    fold_in_passes = 16
 
     def __init__(self, scorer: Scorer, rng: Rng, compiled: bool) -> None:
         super().__init__(scorer, rng, compiled)
@@ -84,9 +86,13 @@ class SoftmaxLoss(Loss):
                 "bfloat16" if compiled and fast_at_bfloat16(self.model.device) else "float32"
             )
         self.dtype = getattr(torch, precision)
+        self._queries: Callable[..., Any] = self.queries
+        self._of_products: Callable[..., Tensor] = self.of_products
+        if self.fuses:
+            self._queries, self._of_products = Fused(self.queries), Fused(self.of_products)
 
     def batches(self, sampler: BatchSampler, epoch: int) -> Iterable[SharedNegatives]:
-        return self.negatives.epoch(sampler.shuffled(), self.dtype)
+        return self.negatives.epoch(sampler.shuffled())
 
     def row_ids(self, batch: SharedNegatives) -> dict[str, RowIds]:
         entities = {
@@ -96,39 +102,72 @@ class SoftmaxLoss(Loss):
         }
         found = {name: RowIds("entity", ids) for name, ids in entities.items()}
         for asked, side in SIDES.items() if self.model.sided else [("tail", TAIL)]:
-            own = self.model.row_ids(self._directed(batch, side))
+            own = self.model.row_ids(self._directed(batch.relations, side))
             found |= {f"{asked}.{name}": ids for name, ids in own.items()}
         return found
 
     def __call__(self, batch: SharedNegatives, rows: Rows) -> Tensor:
-        model, head, tail, negatives = self.model, rows["head"], rows["tail"], rows["negatives"]
+        own = {name: each for name, each in rows.items() if name != "negatives"}
+        weights, shares = batch.weights.flatten(0, 1), batch.shares.flatten()
         if self.kernel:
-            negatives = self.kernel.candidate_vectors(negatives).to(self.dtype)
-        losses = []
-        for asked, side in (("tail", TAIL), ("head", HEAD)):
-            if side == TAIL or model.sided:
-                own = {k.partition(".")[2]: v for k, v in rows.items() if k.startswith(f"{asked}.")}
-                relation = model.prepare(own, self._directed(batch, side))
-                positive = model.distance(head, relation, tail).flatten() ** self.power
-                penalty = self.n3 * model.penalty(head, relation, tail).flatten()
-            negative = self._against(head if side == TAIL else tail, relation, negatives, side)
-            losses.append(self._cross_entropy(positive, negative, batch.weights[side]) + penalty)
-        return (losses[0] + losses[1]) * batch.real.flatten()
+            positive, penalty, queries = self._queries(batch.relations, own)
+            candidates = self.kernel.candidate_vectors(rows["negatives"]).to(self.dtype)
+            found = queries.flatten(0, -3).to(self.dtype) @ candidates.T
+            losses = self._of_products(positive.flatten(), found.float(), weights, shares)
+        else:
+            against = partial(self._against, rows["negatives"])
+            positive, penalty, negative = self._by_side(batch.relations, own, against)
+            losses = self._cross_entropy(
+                positive.flatten(), negative.flatten(0, -2), weights, shares
+            )
+        return (losses + penalty.flatten()).view(-1, 2).sum(1) * batch.real.flatten()
 
-    def _against(self, anchor: Tensor, relation: Rows, negatives: Tensor, side: int) -> Tensor:
-        """(triples, negatives): the distances, raised to `power`."""
-        if self.kernel:
-            queries = self.kernel.query_vectors(anchor, relation, side).flatten(0, -2)
-            return self.kernel.match(queries.to(self.dtype), relation, negatives).float()
+    def queries(self, relations: Tensor, rows: Rows) -> tuple[Tensor, ...]:
+        assert self.kernel
+        return self._by_side(relations, rows, self.kernel.all_query_vectors)
+
+    def _by_side(
+        self, relations: Tensor, rows: Rows, ask: Callable[..., Tensor]
+    ) -> tuple[Tensor, ...]:
+        """For each side: the distance raised to `power`, the penalty, and what `ask` makes of the query."""
+        model, head, tail, found = self.model, rows["head"], rows["tail"], []
+        for asked, side in SIDES.items():
+            if side == HEAD or model.sided:
+                prefix = f"{asked if model.sided else 'tail'}."
+                own = {k.removeprefix(prefix): v for k, v in rows.items() if k.startswith(prefix)}
+                relation = model.prepare(own, self._directed(relations, side))
+                positive = model.distance(head, relation, tail) ** self.power
+                penalty = self.n3 * model.penalty(head, relation, tail)
+            found.append((positive, penalty, ask(head if side == TAIL else tail, relation, side)))
+        positives, penalties, answers = zip(*found, strict=True)
+        return (
+            torch.stack(positives, -1),
+            torch.stack(penalties, -1),
+            torch.stack(answers, relations.dim()),
+        )
+
+    def _against(self, negatives: Tensor, anchor: Tensor, relation: Rows, side: int) -> Tensor:
+        """(..., negatives): the distances, by the formula itself."""
         negatives = negatives.expand(*anchor.shape[:-2], -1, -1)
         head, tail = (anchor, negatives) if side == TAIL else (negatives, anchor)
-        return self.model.distance(head, relation, tail).flatten(0, -2)
+        return self.model.distance(head, relation, tail)
 
-    def _cross_entropy(self, positive: Tensor, negative: Tensor, weights: Tensor) -> Tensor:
-        """From (triples,) and twice (triples, negatives). logsumexp would take each exponential twice."""
+    def of_products(
+        self, positive: Tensor, products: Tensor, weights: Tensor, shares: Tensor
+    ) -> Tensor:
+        """`products` is (queries, vectors of a query, negatives)."""
+        assert self.kernel
+        return self._cross_entropy(
+            positive, self.kernel.combined(*products.unbind(1)), weights, shares
+        )
+
+    def _cross_entropy(
+        self, positive: Tensor, negative: Tensor, weights: Tensor, shares: Tensor
+    ) -> Tensor:
+        """(queries,). `negative` and `weights` are (queries, negatives)."""
         top = self._logits(torch.minimum(positive, negative.amin(-1)).detach())
         own, others = self._logits(positive) - top, self._logits(negative) - top[:, None]
-        total = own.exp() + (weights * others.exp()).sum(-1)
+        total = own.exp() + shares * (weights * others.exp()).sum(-1)
         return total.clamp(min=1e-37).log() - own  # all but a known answer's term may underflow
 
     def _logits(self, powers: Tensor) -> Tensor:
@@ -142,8 +181,8 @@ class SoftmaxLoss(Loss):
         """Without a kernel, the formula itself broadcasts over a last dimension of negatives."""
         return ids if self.kernel else ids[..., None]
 
-    def _directed(self, batch: SharedNegatives, side: int) -> Tensor:
-        return self._spread(self.model.directed(self.per_group(batch.relations), side))
+    def _directed(self, relations: Tensor, side: int) -> Tensor:
+        return self._spread(self.model.directed(self.per_group(relations), side))
 
     @classmethod
     def batch_size(cls, model: Embedding) -> int:
