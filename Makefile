@@ -16,16 +16,21 @@ lint: .venv/installed-dev
 	.venv/bin/lint-imports
 
 benchmark: .venv/installed-dev
+	.venv/bin/python benchmarks/whole_runs.py
 	.venv/bin/python benchmarks/training.py
 	.venv/bin/python benchmarks/accuracy.py
 	.venv/bin/python benchmarks/scale.py
 	.venv/bin/python benchmarks/bounds.py
 	.venv/bin/python benchmarks/sweeps.py
+	.venv/bin/python benchmarks/figures.py
 
-gpu: .venv/installed-dev
-	.venv/bin/python -c 'import torch; assert torch.cuda.is_available(), "torch finds no GPU"'
-	.venv/bin/pytest -k gpu
-	.venv/bin/python benchmarks/training.py fb15k --device cuda
+# It installs nothing, so that it can use the torch that a GPU machine has. docs/performance.md
+# lists what else it needs.
+gpu: export PYTHONPATH := $(CURDIR)/pipeline:$(PYTHONPATH)
+gpu:
+	python3 -c 'import torch; assert torch.cuda.is_available(), "torch finds no GPU"'
+	python3 -m pytest tests/test_gpu.py
+	python3 benchmarks/training.py $(or $(DATASET),fb15k) --device cuda --runs transe transet transet_plus
 
 install: .venv/installed
 

@@ -1,133 +1,100 @@
-"""Wall time from a cold start to a filtered Hits@10 of 0.70 on FB15K's valid, beside PyKEEN.
+"""Wall time from a cold start to a filtered MRR of 0.30 on FB15k-237's valid, by an embedding alone.
 
-    python benchmarks/accuracy.py [--patience 13]
+    python benchmarks/accuracy.py [--patience 20]
 
-Our time includes its checks, and PyKEEN's does not; its time is that of its last check
-below the target. PyKEEN is stopped at `patience` times the time
-of our first run, or at that of its own best recipe so far.
+PyKEEN has published settings that it ships, and is stopped at `patience` times our time. Our time
+includes compiling and a check after each epoch. PyKEEN's leaves out its checks.
 """
 
 import argparse
-import math
 from contextlib import suppress
+from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
 
-from common import age, duration, hardware, in_new_process, prepare, timed
+from common import age, duration, in_new_process, prepare, timed
+from figures import publish
 from trainers.peer import Enough
 from transkg.graph.graph import Graph
 from transkg.graph.holdout import shuffled
-from transkg.report.tables import markdown
-from transkg.settings.resolve import run_settings
 
-TARGET, TRIPLES = 0.70, 1000
-QUICK = {"lr": 0.3, "n3": 0.003, "batch_size": 4096, "precision": "bfloat16"}
-OURS = {
-    "transkg: DistMult, softmax": QUICK | {"model": "distmult"},
-    "transkg: rules alone": {"model": "popularity", "evidence": True, "path_length": 1},
-    "transkg: TransET+, one epoch": QUICK
-    | {"model": "transet_plus", "epochs": 1, "path_length": 1},
-}
-THEIRS = {  # all with Adam
-    "PyKEEN: DistMult, cross-entropy": {"model": "distmult", "negatives": 16, "lr": 0.01},
-    "PyKEEN: TransE, self-adversarial": {
-        "model": "transe",
-        "recipe": "adversarial",
-        "norm": 1,
-        "negatives": 8,
-        "lr": 0.003,
-    },
-    "PyKEEN: ComplEx, against all entities": {
-        "model": "complex",
-        "dim": 50,
-        "lr": 0.03,
-        "batch_size": 512,
-    },
+TARGET, TRIPLES, CHECKS = 0.30, 2000, 3
+OURS = {"model": "distmult", "reverse": True, "lr": 0.3, "n3": 0.05, "negatives": 256}
+THEIRS = {
+    "PyKEEN: MuRE (Balažević 2019)": "mure/balazevic2019_mure_fb15k237.json",
+    "PyKEEN: TuckER (Balažević 2019)": "tucker/balazevic2019_tucker_fb15k237.json",
 }
 
 
 def checked_triples(graph):
-    """From the part of valid that no evidence is fitted on."""
     return shuffled(graph, "valid")[-TRIPLES:]
 
 
-def ours(folder, values):
+def ours(folder):
     from transkg.evaluation.ranking import rank
-    from transkg.graph.index import TripleIndex
+    from transkg.settings.resolve import run_settings
     from transkg.training.fit import fit_uncalibrated
 
     graph, figures = Graph.load(Path(folder)), {}
-    known = TripleIndex(graph, graph.known)
 
-    def check(scorer, _=None):
-        ranks = rank(scorer, checked_triples(graph), known)
-        figures.update(hits=float(np.mean(ranks.filtered <= 10)), time=age())
-        if figures["hits"] >= TARGET:
+    def check(scorer, _):
+        ranks = rank(scorer, checked_triples(graph), scorer.known).filtered
+        figures.update(mrr=float(np.mean(1 / ranks)), time=age())
+        if figures["mrr"] >= TARGET:
             raise Enough
 
-    settings = run_settings(
-        {"epochs": 6, "check_every": 1, "patience": 0, "device": "cpu"} | values
-    )
     with suppress(Enough):
-        check(fit_uncalibrated(graph, settings, None if settings.evidence else check)[0])
+        fit_uncalibrated(graph, run_settings(OURS | {"check_every": 1, "patience": 0}), check)
     return figures
 
 
-def theirs(folder, values, limit):
+def theirs(folder, settings, limit):
+    from pykeen.pipeline import pipeline
+    from pykeen.training import TrainingCallback
+    from pykeen.utils import load_configuration
+
     from trainers import with_pykeen
 
     graph, figures = Graph.load(Path(folder)), {"checking": 0, "time": 0}
 
-    def check(model):
-        now = age() - figures["checking"]
-        if now > min(limit, figures["time"] + max(10, limit / 8)):
-            triples = torch.from_numpy(checked_triples(graph))
-            seconds, hits = timed(with_pykeen.hits, model, graph, triples, 16)
-            model.train()
-            figures["checking"] += seconds
-            figures.update(hits=hits, time=figures["time"] if hits >= TARGET else now)
-            if hits >= TARGET or now > limit:
-                raise Enough
+    class Checks(TrainingCallback):
+        def post_batch(self, **_):
+            now = age() - figures["checking"]
+            if now > min(limit, figures["time"] + limit / CHECKS):
+                triples = torch.from_numpy(checked_triples(graph)[-TRIPLES // 4 :])
+                seconds, mrr = timed(with_pykeen.metric, self.model, graph, triples, 8, "mrr")
+                self.model.train()
+                figures.update(mrr=mrr, time=now, checking=figures["checking"] + seconds)
+                if mrr >= TARGET or now > limit:
+                    raise Enough
 
-    work = {"batch_size": 4096, "epochs": 10_000, "device": "cpu"}
-    with_pykeen.train(
-        graph,
-        run_settings(work | values).model_dump(),
-        check,
-        adam=True,
-        against_all=values["model"] == "complex",
-    )
+    given = dict(load_configuration(files("pykeen") / "experiments" / settings)["pipeline"])
+    del given["dataset"]
+    inverse = given.pop("dataset_kwargs", {}).get("create_inverse_triples", False)
+    given["training_kwargs"] |= {"callbacks": Checks(), "use_tqdm": False}
+    train, test = with_pykeen.factory(graph, "train", inverse), with_pykeen.factory(graph, "test")
+    with suppress(Enough):
+        pipeline(training=train, testing=test, random_seed=0, **given)
     return figures
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--patience", default=13, type=float)
-    patience, results = parser.parse_args().patience, {}
+    parser.add_argument("--patience", default=20, type=float)
+    patience = parser.parse_args().patience
     with TemporaryDirectory() as scratch:
-        folder = prepare("fb15k", scratch)
-        for name, values in OURS.items():
-            cache = Path(scratch, values["model"])
-            results[name] = in_new_process("accuracy", "ours", cache, folder=folder, values=values)
-        limit = patience * next(iter(results.values()))["time"]
-        for name, values in THEIRS.items():
-            found = results[name] = in_new_process(
-                "accuracy", "theirs", folder=folder, values=values, limit=limit
+        folder = prepare("fb15k237", scratch)
+        own = in_new_process("accuracy", "ours", Path(scratch, "cache"), folder=folder)
+        results, limit = {"transkg: DistMult, softmax": own}, patience * own["time"]
+        for name, file in THEIRS.items():
+            results[name] = in_new_process(
+                "accuracy", "theirs", folder=folder, settings=file, limit=limit
             )
-            limit = min(limit, found["time"] if found["hits"] >= TARGET else math.inf)
-    rows = [
-        [
-            name,
-            duration(each["time"]),
-            f"{each['hits']:.3f}",
-            "yes" if each["hits"] >= TARGET else "no",
-        ]
-        for name, each in results.items()
-    ]
-    print(f"{hardware()}\n\n{markdown(['Recipe', 'Time', 'Hits@10', 'Reached'], rows)}")
+    rows = [[name, duration(x["time"]), f"{x['mrr']:.3f}"] for name, x in results.items()]
+    publish("accuracy", ["Model", "Time", "MRR by then"], rows)
 
 
 if __name__ == "__main__":

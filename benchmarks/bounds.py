@@ -8,8 +8,7 @@ on 1,000 valid triples, and ranking 1,000 test triples.
 
 import numpy as np
 
-from common import duration, hardware, in_new_process, timed
-from transkg.report.tables import markdown
+from common import duration, in_new_process, timed
 
 SIZES, HELD_OUT = (20_000, 200_000), 1000
 
@@ -49,7 +48,7 @@ def main():
             found = in_new_process("bounds", "measured", kind=kind, count=count)
             times = duration(found["fit"]), duration(found["rank"])
             rows.append([kind, f"{count:,}", *times, f"{found['memory']:.1f} GiB"])
-    print(f"{hardware()}\n\n{markdown(['Graph', 'Triples', 'Fit', 'Ranking', 'Peak'], rows)}")
+    publish("bounds", ["Graph", "Triples", "Fit", "Ranking", "Peak"], rows)
 
 
 if __name__ == "__main__":

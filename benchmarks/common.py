@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import psutil
 
+ROOT = Path(__file__).parent.parent
 TRANSKG = ("-c", "from transkg.cli import main; main()")
 
 
@@ -37,7 +38,7 @@ def age():
 def measure(folder, *arguments, cache=None):
     """Run Python in a new process. `cache` is the folder for its compiled code."""
     start, peak = time.time(), 0
-    extra = {"LAUNCHED": str(start)} | ({"TORCHINDUCTOR_CACHE_DIR": str(cache)} if cache else {})
+    extra = {"LAUNCHED": str(start)} | ({"TRANSKG_COMPILED": str(cache)} if cache else {})
     with TemporaryFile("w+") as output:
         command = [sys.executable, *map(str, arguments)]
         process = psutil.Popen(command, cwd=folder, stdout=output, env=os.environ | extra)

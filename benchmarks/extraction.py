@@ -14,8 +14,8 @@ from pathlib import Path
 
 import numpy as np
 
-from common import TRANSKG, hardware, measure
-from transkg.report.tables import markdown
+from common import TRANSKG, measure
+from figures import publish
 
 BLOCK = 100_000  # lines in each bzip2 stream
 TRIPLES_PER_ENTITY, RELATIONS = 3.2, 660  # about as in English DBpedia
@@ -98,9 +98,7 @@ def main():
         for (name, size), (seconds, memory, _) in results.items()
     ]
     both = {size: results["extract", size][0] + results["split", size][0] for size in dumps}
-    print(
-        f"{hardware()}\n\n{markdown(['Step', 'Triples', 'Time', 'Lines/s', 'Peak memory'], rows)}\n"
-    )
+    publish("extraction", ["Step", "Triples", "Time", "Lines/s", "Peak memory"], rows)
     ratio = results["rdflib Graph.parse", small][0] / results["extract", small][0]
     print(f"Speed-up over Graph.parse: {ratio:.1f}x")
     print(f"Ten times the input costs {both[large] / both[small]:.1f} times the time.")

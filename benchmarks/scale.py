@@ -1,24 +1,28 @@
-"""The train and evaluate stages on generated graphs of English DBpedia's size, and a tenth of it.
+"""The train and evaluate stages, and `discover`, on a generated graph of English DBpedia's size.
 
     python benchmarks/scale.py [--triples 19000000]
 
-Training is two epochs of TransET with typed negatives, then one check on valid.
+The model is TransET+ with its re-ranker, trained for one epoch.
 """
 
 import argparse
 import json
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from common import TRANSKG, duration, hardware, in_new_process, measure, timed
+from common import TRANSKG, duration, measure
 from extraction import RELATIONS, TRIPLES_PER_ENTITY, generated_ids
+from figures import publish
 from transkg.graph.graph import THING, Graph
-from transkg.report.tables import markdown
 
 HELD_OUT, RANKED, TYPES = 100_000, 500, 50
+COMMANDS = {
+    "train": "stage train geo transet_plus",
+    "discover": "discover models/geo/transet_plus",
+    "evaluate": "stage evaluate geo transet_plus",
+}
 
 
 def generate(folder, triples):
@@ -40,52 +44,22 @@ def generate(folder, triples):
     return count
 
 
-def train(folder):
-    from transkg.stages import train as stage
-    from transkg.training.step import TrainStep
-
-    epoch, seconds = TrainStep.epoch, []
-
-    def timed_epoch(step, number):
-        took, loss = timed(epoch, step, number)
-        seconds.append(took)
-        return loss
-
-    TrainStep.epoch = timed_epoch
-    os.chdir(folder)
-    stage.run("geo", "transet")
-    return {"epoch": seconds[-1]}
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--triples", default=19_000_000, type=int)
-    full, rows = parser.parse_args().triples, []
-    for triples in (full // 10, full):
-        with TemporaryDirectory() as scratch:
-            entities = generate(folder := Path(scratch), triples)
-            for optimiser in ("sgd", "adagrad"):
-                values = {
-                    "recipe": "margin",
-                    "optimiser": optimiser,
-                    "epochs": 2,
-                    "compile": "always",
-                    "check_facts": RANKED,
-                }
-                params = {"datasets": ["geo"], "models": ["transet"], "device": "cpu"}
-                params |= {"train": {"defaults": values}, "evaluate": {"facts": RANKED}}
-                (folder / "params.yaml").write_text(json.dumps(params))
-                measure(folder, *TRANSKG, "stage", "configure")
-                trained = in_new_process("scale", "train", folder=scratch)
-                rows.append(
-                    [f"{entities:,}", f"{triples:,}", optimiser, duration(trained["epoch"])]
-                )
-                rows[-1] += [duration(trained["seconds"]), f"{trained['memory']:.1f} GiB"]
-            ranked = measure(folder, *TRANSKG, "stage", "evaluate", "geo", "transet")
-            rows[-2] += ["", ""]
-            rows[-1] += [duration(ranked.seconds), f"{ranked.memory:.1f} GiB"]
-    header = ["Entities", "Triples", "Optimiser", "Epoch", "Train", "Peak", "Evaluate", "Peak"]
-    print(f"{hardware()}\n\n{markdown(header, rows)}")
+    triples, rows = parser.parse_args().triples, []
+    params = {"datasets": ["geo"], "models": ["transet_plus"], "evaluate": {"facts": RANKED}}
+    params["train"] = {"defaults": {"epochs": 1, "check_facts": RANKED}}
+    with TemporaryDirectory() as scratch:
+        entities = generate(folder := Path(scratch), triples)
+        (folder / "params.yaml").write_text(json.dumps(params))
+        measure(folder, *TRANSKG, "stage", "configure")
+        for step, command in COMMANDS.items():
+            seconds, memory, _ = measure(folder, *TRANSKG, *command.split())
+            rows.append(
+                [f"{entities:,}", f"{triples:,}", step, duration(seconds), f"{memory:.1f} GiB"]
+            )
+            publish(f"scale_{triples}", ["Entities", "Triples", "Step", "Time", "Peak"], rows)
 
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from common import TRANSKG, duration, hardware, in_new_process, measure, prepare, timed
+from common import TRANSKG, duration, in_new_process, measure, prepare, timed
+from figures import publish
 from transkg.graph.graph import Graph
-from transkg.report.tables import markdown
 
 EPOCHS, BATCH, OUR_TRIALS, THEIR_TRIALS = 100, 4800, 40, 2
 SPACE = {"lr": {"low": 0.001, "high": 0.1, "log": True}, "margin": {"low": 0.1, "high": 2}}
@@ -83,9 +83,7 @@ def main():
         [name, str(trials), duration(seconds), f"{3600 * trials / seconds:,.0f}", f"{best:.3f}"]
         for name, (trials, seconds, best) in results.items()
     ]
-    print(
-        f"{hardware()}\n\n{markdown(['Search', 'Trials', 'Time', 'Trials an hour', 'Best valid MRR'], rows)}"
-    )
+    publish("sweeps", ["Search", "Trials", "Time", "Trials an hour", "Best valid MRR"], rows)
 
 
 if __name__ == "__main__":

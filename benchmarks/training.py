@@ -7,11 +7,12 @@ A dataset is a built-in name or a folder of split tables.
 
 import argparse
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from common import duration, hardware, in_new_process, prepare
-from transkg.report.tables import markdown
+from figures import publish
 from transkg.settings.resolve import MODELS, run_settings
 
 WORK = {"dim": 100, "epochs": 200, "recipe": "margin", "batch_size": 4800, "sampler": "uniform"}
@@ -36,6 +37,10 @@ HEADER = ["Run", "Epoch", "PyKEEN", "TorchKGE", "Ranking", "PyKEEN", "TorchKGE"]
 HEADER += ["Start, s", "Peak, GiB", "Hits@10 (epochs)", "Our last (epochs)"]
 
 
+def installed_peers():
+    return list(filter(find_spec, PEERS))
+
+
 def settings_of(name, device):
     return run_settings(WORK | RUNS[name] | {"device": device}).model_dump()
 
@@ -43,22 +48,21 @@ def settings_of(name, device):
 def among_ours(folder, device, cache):
     runs = [settings_of(name, device) for name in IN_TURNS]
     epochs = in_new_process("trainers.ours", "in_turns", cache, folder=folder, runs=runs)["epochs"]
-    rows = [
+    return [
         [name, duration(epoch), f"{epoch / epochs[0]:.2f}", f"{epoch / epochs[1]:.2f}"]
         for name, epoch in zip(IN_TURNS, epochs, strict=True)
     ]
-    return markdown(["In turns", "Epoch", "To TransE", "To TransH"], rows)
 
 
 def compare(folder, name, options, cache):
     """A row of the table. PyKEEN goes first, and the epochs that it reaches set the quality check."""
     values = settings_of(name, options.device)
     work, peers, epochs = {"folder": folder, "values": values}, {}, 0
-    for peer in (peer for peer, runs in PEERS.items() if name in runs):
+    for peer in (peer for peer in installed_peers() if name in PEERS[peer]):
         same = {"values": values | {"epochs": epochs}, "limit": 3 * options.limit} if epochs else {}
         arguments = work | {"limit": options.limit} | same
         peers[peer] = in_new_process(f"trainers.with_{peer}", "trial", **arguments)
-        epochs = peers["pykeen"]["epochs"]
+        epochs = epochs or peers[peer]["epochs"]
     limit = 10**6 if name in options.in_full else options.limit
     ours = in_new_process("trainers.ours", "trial", cache, **work, limit=limit, compare_at=epochs)
     everyone = [ours, *(peers.get(peer, {}) for peer in PEERS)]
@@ -69,13 +73,13 @@ def compare(folder, name, options, cache):
 
     def listed(key, digits, given=everyone):
         cells = [f"{each[key]:.{digits}f}" if key in each else "-" for each in given]
-        return " / ".join(cells[: 1 + len(peers)])
+        return " / ".join(cells)
 
     alike = [ours, *(each if each.get("epochs") == epochs else {} for each in everyone[1:])]
     quality = f"{listed('hits', 2, alike)} ({epochs})" if epochs else ""
     last = f"{ours['last_hits']:.3f} ({ours['epochs']})"
     return [
-        name,
+        f"{Path(folder).name}, {name}",
         *ratios("epoch"),
         *ratios("ranking"),
         listed("start", 0),
@@ -100,21 +104,17 @@ def main():
         help="runs that we train for all the epochs, whatever the limit",
     )
     options = parser.parse_args()
-    versions = ", ".join(f"{name} {version(name)}" for name in ("torch", *PEERS))
+    versions = ", ".join(f"{name} {version(name)}" for name in ("torch", *installed_peers()))
     print(f"{hardware()}; {options.device}; {versions}")
     with TemporaryDirectory() as scratch:
         for dataset in options.datasets:
             folder = prepare(dataset, scratch)
-            print(f"\n{Path(dataset).name}\n\n{markdown(HEADER, [])}")
-            for name in options.runs:
-                print(
-                    "|",
-                    " | ".join(compare(folder, name, options, Path(scratch, "cache"))),
-                    "|",
-                    flush=True,
-                )
+            cache, title = Path(scratch, "cache"), f"{Path(dataset).name}_{options.device}"
+            rows = [compare(folder, name, options, cache) for name in options.runs]
+            publish(f"epochs_{title}", HEADER, rows)
             if set(IN_TURNS) <= set(options.runs):
-                print(f"\n{among_ours(folder, options.device, Path(scratch, 'cache'))}")
+                header = ["In turns", "Epoch", "To TransE", "To TransH"]
+                publish(f"in_turns_{title}", header, among_ours(folder, options.device, cache))
 
 
 if __name__ == "__main__":

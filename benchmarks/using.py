@@ -8,13 +8,13 @@ All parts but the first two train MODEL's settings again, once or twice.
 import argparse
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 import transkg
-from common import TRANSKG, duration, hardware, measure, timed
+from common import TRANSKG, duration, measure, timed
+from figures import publish
 from transkg.api.answers import TRIPLE_COLUMNS
 from transkg.api.trained import TrainedModel
 from transkg.evaluation.calibration import calibration_errors, right_verdicts
@@ -50,17 +50,10 @@ def speed(folder, model):
     yield "A loaded top-10 query, median", duration(np.median(tails + heads))
     triples = random.choice(graph.known, 10**6)
     triples[::2, 2] = random.integers(len(graph.entities), size=len(triples) // 2)
-    frame = labelled(graph, triples)
     yield (
-        "A million triples, half of them false: model.score",
-        duration(timed(model.score, frame)[0]),
+        "A million triples by `model.score`",
+        duration(timed(model.score, labelled(graph, triples))[0]),
     )
-    with TemporaryDirectory() as scratch:
-        frame.to_parquet(file := Path(scratch, "facts.parquet"))
-        yield (
-            "The same by the command",
-            duration(measure(".", *TRANSKG, "score", folder, file).seconds),
-        )
 
 
 def without_reranker(model):
@@ -194,10 +187,11 @@ def main():
     parser.add_argument("--parts", nargs="+", default=list(parts), choices=list(parts))
     options = parser.parse_args()
     keep_freed_memory()  # as the commands do
-    print(f"{hardware()}\n\n| Work | Result |\n|-|-:|")
     for part in options.parts:
-        for work, result in parts[part](options.model, transkg.load(options.model)):
-            print(f"| {work} | {result} |", flush=True)
+        found = parts[part](options.model, transkg.load(options.model))
+        rows = [[work, f"`{options.model.name}`", str(result)] for work, result in found]
+        name = "_".join([part, *options.model.resolve().parts[-2:]])
+        publish(name, ["Work", "Model", "Result"], rows)
 
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from transkg import cli
 from transkg.caching import cache_folder
-from transkg.cli import main
 
 os.environ.setdefault("PYSTOW_HOME", tempfile.mkdtemp())  # where importing PyKEEN makes folders
 # Each test has a cache folder of its own, but compiling for each would take too long.
@@ -51,7 +51,7 @@ def run_command(tmp_path, monkeypatch, capsys):
     def run(*arguments, status=0):
         monkeypatch.setattr(sys, "argv", ["transkg", *map(str, arguments)])
         with pytest.raises(SystemExit) as ended:
-            main()
+            cli.run()
         output = capsys.readouterr()
         assert ended.value.code == status, output.err
         return output.err if status else output.out

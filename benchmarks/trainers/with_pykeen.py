@@ -81,15 +81,15 @@ def train(graph, values, after_batch, adam=False, against_all=False):
     return model
 
 
-def hits(model, graph, triples, size):
+def metric(model, graph, triples, size, name="hits@10"):
     known = torch.from_numpy(graph.known).long()
     options = {"batch_size": size, "additional_filter_triples": known, "use_tqdm": False}
     result = RankBasedEvaluator().evaluate(model, triples, **options)
-    return result.get_metric("both.realistic.hits@10")
+    return result.get_metric(f"both.realistic.{name}")
 
 
 def trial(folder, values, limit):
     graph = Graph.load(Path(folder))
     clock = Clock(math.ceil(len(graph.train) / values["batch_size"]), limit)
     model = train(graph, values, lambda _: clock.tick())
-    return clock.figures() | ranking(lambda *some: hits(model, graph, *some), graph, limit)
+    return clock.figures() | ranking(lambda *some: metric(model, graph, *some), graph, limit)

@@ -1,5 +1,7 @@
 """A task's answers as a DataFrame of ids and names."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -8,7 +10,7 @@ import pandas as pd
 from scipy.special import expit
 
 from transkg.api.readable import AnswerFrame
-from transkg.graph.graph import Graph
+from transkg.graph.graph import KINDS, Graph
 from transkg.rules.support import Support
 from transkg.scoring.context import Context
 from transkg.tasks.answers import Answers
@@ -20,10 +22,11 @@ NAME_COLUMNS = tuple(f"{role}_name" for role in TRIPLE_COLUMNS)
 def as_frame(context: Context, answers: Answers, support: Support | None) -> pd.DataFrame:
     """A scorer that had no valid triples has no probabilities, and no verdicts."""
     graph, (triples, scores, logits, more) = context.graph, answers
-    texts = dict(zip(TRIPLE_COLUMNS, graph.labels(triples), strict=True))
+    parts = list(zip(KINDS, triples.T, strict=True))
+    texts = [_texts(getattr(graph, kind).__getitem__, ids) for kind, ids in parts]
     if graph.has_names:
-        texts |= zip(NAME_COLUMNS, graph.names(triples), strict=True)
-    columns: dict[str, Any] = {title: _objects(cells) for title, cells in texts.items()}
+        texts += [_texts(partial(graph.name, kind), ids) for kind, ids in parts]
+    columns: dict[str, Any] = dict(zip(TRIPLE_COLUMNS + NAME_COLUMNS, texts, strict=False))
     columns |= {"score": scores, "probability": expit(logits), **more}
     if not context.calibrator.held_out:
         columns["probability"] = np.full(len(triples), np.nan)
@@ -32,11 +35,16 @@ def as_frame(context: Context, answers: Answers, support: Support | None) -> pd.
         columns |= _entities(graph, "suggested", more["suggested"].tolist())
     if support is not None:
         columns |= _support(graph, support, len(triples))
-    return AnswerFrame(columns)
+    return AnswerFrame(columns, copy=False)
 
 
-def _objects(cells: list[Any]) -> pd.Series:
-    return pd.Series(cells, dtype=object)
+def _objects(cells: list[Any] | np.ndarray) -> pd.Series:
+    return pd.Series(cells, dtype=object, copy=False)
+
+
+def _texts(text_of: Callable[[int], str], ids: np.ndarray) -> pd.Series:
+    places, distinct = pd.factorize(ids)
+    return _objects(np.array([*map(text_of, distinct.tolist())], object)[places])
 
 
 def _entities(graph: Graph, title: str, numbers: list[int]) -> dict[str, pd.Series]:
@@ -52,7 +60,10 @@ def _support(graph: Graph, paths: Support, rows: int) -> dict[str, pd.Series]:
     steps = np.array([step for path in paths.values() for step in path], int).reshape(-1, 3)
 
     def column(texts: list[list[str]]) -> pd.Series:
-        spelt, cells = zip(*texts, strict=True), [list[Any]() for _ in range(rows)]
+        spelt, cells = (
+            zip(*texts, strict=True),
+            np.fromiter(([] for _ in range(rows)), object, rows),
+        )
         for row, path in paths.items():
             cells[row] = list(islice(spelt, len(path)))
         return _objects(cells)

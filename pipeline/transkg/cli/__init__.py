@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -40,9 +41,25 @@ def options(
 
 
 def main() -> None:
-    # Collecting torch's million objects, as they are imported and at the exit, costs half a second.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    # Collecting torch's million objects as they are imported, and freeing them at the exit, would
+    # each cost half a second. The handler that is registered first runs last.
+    gc.set_threshold(500_000)
+    atexit.register(lambda: _leave(status))
+    status = 1
+    try:
+        run()
+    except SystemExit as ended:
+        status = ended.code if isinstance(ended.code, int) else int(bool(ended.code))
+        raise
+
+
+def _leave(status: int) -> None:
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
+def run() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe may lack some letters of a name
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -1,11 +1,11 @@
 """Answers as a table for people, or as TSV, JSON or N-Triples for programs."""
 
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, partial
-from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from transkg.api.readable import holds_paths, readable
@@ -13,6 +13,7 @@ from transkg.errors import InputError
 from transkg.graph.labels import OWN_NAMESPACE, as_cell, as_iri, printable
 
 TRIPLE = ["head", "relation", "tail"]
+LINES_AT_ONCE = 4096
 WIDEST = 60  # a longer cell pushes its own row's later cells aside, and no other row's
 
 
@@ -24,10 +25,13 @@ def show(rows: pd.DataFrame, output: str | None, base: str | None = None) -> Non
         )
     if output != "table":
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
+    if output == "tsv":
+        sys.stdout.buffer.writelines(_tsv(rows))
+        return
     if output == "nt":
         lines = _ntriples(rows, base or OWN_NAMESPACE)
     else:
-        lines = {"table": _table, "tsv": _tsv, "json": _json}[output](rows)
+        lines = {"table": _table, "json": _json}[output](rows)
     sys.stdout.writelines(f"{line}\n" for line in lines)
 
 
@@ -62,11 +66,26 @@ def _aligned(rows: pd.DataFrame) -> Iterable[str]:
     return ("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
-def _tsv(rows: pd.DataFrame) -> Iterable[str]:
-    columns = [_cells(column, cache(as_cell), "%.6g") for _, column in rows.items()]
-    return chain(
-        ["\t".join(map(as_cell, rows.columns))], map("\t".join, zip(*columns, strict=True))
-    )
+def _tsv(rows: pd.DataFrame) -> Iterator[bytes]:
+    """Many lines at a time. A million of them repeat few texts, and each is encoded once."""
+    yield "\t".join(map(as_cell, rows.columns)).encode() + b"\n"
+    columns = [_encoded(column) for _, column in rows.items()]
+    for start in range(0, len(rows), LINES_AT_ONCE):
+        cells = (column[start : start + LINES_AT_ONCE] for column in columns)
+        yield b"\n".join(map(b"\t".join, zip(*cells, strict=True))) + b"\n"
+
+
+def _encoded(column: pd.Series) -> list[bytes]:
+    if column.dtype.kind == "f" and column.notna().all():
+        return (b"%.6g " * len(column) % tuple(column.tolist())).split()
+    if holds_paths(column):
+        places = (filled := column.to_numpy().astype(bool)).cumsum() * filled - 1
+        distinct = column[filled]
+    else:
+        places, values = pd.factorize(column)
+        distinct = pd.Series(values, dtype=column.dtype)
+    texts = [*_cells(distinct, cache(as_cell), "%.6g"), ""]  # the last for the place -1
+    return np.array([text.encode() for text in texts], object)[places].tolist()
 
 
 def _json(rows: pd.DataFrame) -> Iterable[str]:

@@ -125,7 +125,10 @@ class _Differentiable(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
         if ctx.fused.is_scalar:
-            found = (x.mul_(upstream[0].view(-1, *[1] * (x.dim() - 1))) for x in ctx.gradients)
+            (rows,) = torch.where(upstream[0] != 1)  # of a loss that is summed, hardly any
+            for each in ctx.gradients:
+                each[rows] *= upstream[0][rows].view(-1, *[1] * (each.dim() - 1))
+            found = iter(ctx.gradients)
         else:
             found = iter(ctx.fused.backward(ctx.inputs, upstream)[1])
         return None, *(next(found) if learnt else None for learnt in ctx.fused.learnt)

@@ -17,6 +17,7 @@ from transkg.graph.words import Words, tf_idf
 HEAD, TAIL = 0, 1  # the sides of a triple (head, relation, tail)
 # By the side that a query asks for: the column of its answer, and of the entity that it gives.
 ANSWER, ANCHOR = (0, 2), (2, 0)
+KINDS: tuple[Kind, ...] = ("entities", "relations", "entities")  # of its three parts
 SIDES = {"head": HEAD, "tail": TAIL}
 SLOTS = {HEAD: "domain", TAIL: "range"}
 SPLITS = ("train", "valid", "test")
@@ -102,8 +103,7 @@ class Graph:
 
     def names(self, triples: np.ndarray) -> list[list[str]]:
         """The names of the heads, the relations and the tails."""
-        kinds: tuple[Kind, ...] = ("entities", "relations", "entities")
-        columns = zip(kinds, triples.T.tolist(), strict=True)
+        columns = zip(KINDS, triples.T.tolist(), strict=True)
         return [list(map(cache(partial(self.name, kind)), ids)) for kind, ids in columns]
 
     def distinct(self, triples: np.ndarray) -> np.ndarray:

@@ -30,6 +30,7 @@ class Judgement(NamedTuple):
 
     logits: np.ndarray  # of the probability
     held_out_logits: np.ndarray  # that it would be held out, if the context were train
+    distances: np.ndarray  # the model's, as the mean of the two sides; 0 if it only counts
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -104,13 +105,13 @@ class Context:
 
     def judge(self, triples: np.ndarray) -> Judgement:
         # Features count once for all the triples of a query that come together.
-        order, found = self.graph.keys(triples).argsort(), np.zeros((2, len(triples)))
+        order, found = self.graph.keys(triples).argsort(), np.zeros((3, len(triples)))
         first, *others = np.array_split(order, len(order) // AT_ONCE + 1)
 
         def work(rows: np.ndarray) -> None:
-            some = triples[rows]
-            inputs = self.inputs(some)
-            found[:, rows] = logits = self.calibrator.held_out_logits(some, inputs)
+            distances = self._model_distances(some := triples[rows])
+            inputs, found[2, rows] = self.inputs(some, distances=distances), distances.mean(0)
+            found[:2, rows] = logits = self.calibrator.held_out_logits(some, inputs)
             if not self.hides and self.calibrator.held_out:
                 found[0, rows] = self.calibrator.true_logits(some, logits, inputs.lacking)
 
@@ -124,12 +125,17 @@ class Context:
         limits = self.calibrator.thresholds[self.calibrator.rows(triples)]
         return judgement.held_out_logits > limits
 
-    def inputs(self, triples: np.ndarray, capped: bool = False) -> Inputs:
+    def inputs(
+        self, triples: np.ndarray, capped: bool = False, distances: np.ndarray | None = None
+    ) -> Inputs:
         """The columns are part of the stored format, since the weights have no names."""
         index, triples = self.index, triples.astype(np.int64)
         stated, relations = index.contains(triples), triples[:, 1]
         rooms = [self.slots.room(index.queries(triples, side), stated) for side in (HEAD, TAIL)]
-        linked, distances = self.mirrors.linked(triples, stated), self.distances(triples, capped)
+        linked, distances = (
+            self.mirrors.linked(triples, stated),
+            self.distances(triples, capped, distances),
+        )
         size, counts = self.mirrors.sizes[relations] + 1, index.anchor_counts.reshape(2, -1) + 1
         anchors = counts[::-1, relations]  # (2, n): of the queries for each side
         clashes = self.declared.clashes(triples).T
@@ -155,13 +161,21 @@ class Context:
         shares = (each.clip(max=most) for each in (room.best_share, room.mean_share, room.further))
         return [room.answers, *shares, room.lacking.clip(max=most / (1 - most))]
 
-    def distances(self, triples: np.ndarray, capped: bool = False) -> np.ndarray:
-        """(2, n): the model's, as `Calibrator.standardised` gives them. Zero if it only counts."""
+    def distances(
+        self, triples: np.ndarray, capped: bool = False, own: np.ndarray | None = None
+    ) -> np.ndarray:
+        """(2, n): the model's `own`, as `Calibrator.standardised` gives them. Zero if it only counts."""
+        own = self._model_distances(triples) if own is None else own
         model, trained = self.scorer.model, self.trained.index.contains(triples)
-        found = np.zeros((2, len(triples)), np.float32)
+        found = np.zeros_like(own)
         for side in (HEAD, TAIL)[: 1 + model.sided] if model.learnt else ():
-            own = finite(model.distances(model.ids(triples), side)).cpu().numpy()
-            found[side:] = self.calibrator.standardised(triples, side, own, trained, capped)
+            found[side:] = self.calibrator.standardised(triples, side, own[side], trained, capped)
+        return found
+
+    def _model_distances(self, triples: np.ndarray) -> np.ndarray:
+        model, found = self.scorer.model, np.zeros((2, len(triples)), np.float32)
+        for side in (HEAD, TAIL)[: 1 + model.sided] if model.learnt else ():
+            found[side:] = finite(model.distances(model.ids(triples), side)).cpu().numpy()
         return found
 
     def queries(self, triples: np.ndarray) -> tuple[Queries, np.ndarray]:

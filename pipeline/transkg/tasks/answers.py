@@ -33,7 +33,11 @@ def assess(context: Context, triples: np.ndarray) -> Answers:
         "verdict": context.verdicts(triples, judgement),
         "known": context.trained.known.contains(triples),
     }
-    return Answers(triples, context.scorer.scores(triples), judgement.logits, more)
+    is_plain = context.scorer.model.learnt and not context.scorer.head
+    scores = (
+        (0 - judgement.distances).astype(np.float32) if is_plain else context.scorer.scores(triples)
+    )
+    return Answers(triples, scores, judgement.logits, more)
 
 
 def capped(triples: np.ndarray, k: int, per_relation: int | None) -> np.ndarray:

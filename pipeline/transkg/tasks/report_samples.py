@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from transkg.graph.graph import ANSWER, HEAD, TAIL
-from transkg.graph.vocabulary import Kind
+from transkg.graph.graph import ANSWER, HEAD, KINDS, TAIL
 from transkg.scoring.context import Context
 from transkg.scoring.scorer import Scorer
 from transkg.tasks.predict import OPEN, predict
@@ -34,8 +33,7 @@ def report_samples(scorer: Scorer, triples: np.ndarray, ranks: np.ndarray) -> di
 def _prediction(context: Context, triple: np.ndarray) -> dict[str, Any]:
     """A test triple's query, with the best answers that train lacks."""
     graph, column = context.graph, ANSWER[context.sides(triple[None])[0]]
-    kinds: tuple[Kind, ...] = ("entities", "relations", "entities")
-    names = list(map(graph.short_name, kinds, triple, strict=True))
+    names = list(map(graph.short_name, KINDS, triple, strict=True))
     query = np.where(np.arange(3) == column, OPEN, triple)
     found, _, logits, _ = predict(context, query[None], ANSWERS)
     answers = zip(

@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from itertools import chain
 
 import numpy as np
@@ -50,7 +50,7 @@ def fit(
     if (served := for_use(settings)) is not settings:
         scorer = scorer.with_model(scorer.model.but(settings=served))
     made_with = {"device": device_name(scorer.model.device)}
-    return Run(scorer, settings.in_use(), history, made_with | {x: version(x) for x in LIBRARIES})
+    return Run(scorer, settings.in_use(), history, made_with | {x: _version(x) for x in LIBRARIES})
 
 
 def fit_uncalibrated(
@@ -121,6 +121,13 @@ def mined_features(model: Model) -> tuple[Feature, ...]:
     for feature in features:
         feature.check(model.index, model.graph.train[:100])
     return features
+
+
+def _version(library: str) -> str:
+    try:
+        return version(library)
+    except PackageNotFoundError:  # as when `make gpu` runs the checkout
+        return "not installed"
 
 
 def needs_valid(settings: RunSettings) -> bool:
