@@ -9,6 +9,7 @@ on 1,000 valid triples, and ranking 1,000 test triples.
 import numpy as np
 
 from common import duration, in_new_process, timed
+from figures import publish
 
 SIZES, HELD_OUT = (20_000, 200_000), 1000
 

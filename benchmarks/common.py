@@ -77,7 +77,8 @@ def prepare(dataset, folder):
 def hardware():
     info = Path("/proc/cpuinfo")
     named = info.exists() and re.search(r"model name\s*: (.+)", info.read_text())
-    return f"{named[1] if named else platform.processor()}, {psutil.cpu_count()} cores"
+    cores = os.environ.get("OMP_NUM_THREADS") or psutil.cpu_count()
+    return f"{named[1] if named else platform.processor()}, {cores} cores"
 
 
 def duration(seconds):

@@ -1,8 +1,8 @@
-"""The train and evaluate stages, and `discover`, on a generated graph of English DBpedia's size.
+"""The train stage and `discover`, on a generated graph of English DBpedia's size.
 
     python benchmarks/scale.py [--triples 19000000]
 
-The model is TransET+ with its re-ranker, trained for one epoch.
+The model is TransET+ with its re-ranker, trained for one epoch with 64 negatives.
 """
 
 import argparse
@@ -21,7 +21,6 @@ HELD_OUT, RANKED, TYPES = 100_000, 500, 50
 COMMANDS = {
     "train": "stage train geo transet_plus",
     "discover": "discover models/geo/transet_plus",
-    "evaluate": "stage evaluate geo transet_plus",
 }
 
 
@@ -48,8 +47,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--triples", default=19_000_000, type=int)
     triples, rows = parser.parse_args().triples, []
-    params = {"datasets": ["geo"], "models": ["transet_plus"], "evaluate": {"facts": RANKED}}
-    params["train"] = {"defaults": {"epochs": 1, "check_facts": RANKED}}
+    params = {"datasets": ["geo"], "models": ["transet_plus"]}
+    params["train"] = {"defaults": {"epochs": 1, "negatives": 64, "check_facts": RANKED}}
     with TemporaryDirectory() as scratch:
         entities = generate(folder := Path(scratch), triples)
         (folder / "params.yaml").write_text(json.dumps(params))
@@ -59,7 +58,7 @@ def main():
             rows.append(
                 [f"{entities:,}", f"{triples:,}", step, duration(seconds), f"{memory:.1f} GiB"]
             )
-            publish(f"scale_{triples}", ["Entities", "Triples", "Step", "Time", "Peak"], rows)
+            publish("scale", ["Entities", "Triples", "Step", "Time", "Peak"], rows)
 
 
 if __name__ == "__main__":
