@@ -9,6 +9,12 @@ stages:
     - params.yaml:
     outs: [data/settings]
 
+  summarise:  # it runs after `evaluate`, and stands here so that `dvc exp show` lists its figures first
+    cmd: python pipeline/run.py stage summarise
+    deps: [data/settings/summarise.json, metrics]
+    metrics:
+    - metrics.json: {cache: false}
+
   extract:
     matrix: {dataset: "${datasets}"}
     cmd: python pipeline/run.py stage extract ${item.dataset}
@@ -27,7 +33,6 @@ stages:
     - data/${item.dataset}/extract
     outs:
     - data/${item.dataset}/split
-    metrics:
     - metrics/${item.dataset}/data.json: {cache: false}
 
   train:

@@ -40,10 +40,10 @@ class Project:
         return done.stdout
 
     def ran(self, *command):
-        """The stages that a DVC command ran, apart from `configure`."""
+        """The stages that a DVC command ran, apart from `configure` and `summarise`."""
         return set(
             re.findall(r"Running stage '(.+?)'", self.call("dvc", *command or ["repro"]))
-        ) - {"configure"}
+        ) - {"configure", "summarise"}
 
     def set(self, key, value):
         *sections, last = key.split(".")

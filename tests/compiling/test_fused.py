@@ -32,6 +32,9 @@ def rows(count, seed=0, width=11):
     return torch.randn(count, width, generator=torch.Generator().manual_seed(seed))
 
 
+LEARNT = rows(4)
+
+
 @pytest.mark.parametrize("name", FORMULAS)
 def test_values_and_gradients_are_torchs_for_any_number_of_rows(name, capsys):
     fused = Fused(FORMULAS[name])
@@ -75,10 +78,12 @@ def test_what_is_not_a_number_stays_so():
         (lambda x, ids: x.erf(), "erf"),
         (lambda x, ids: x * ids[:, None], "an id"),
         (lambda x, ids: x - x.mean(0), "other values"),
+        (lambda x, ids: x - LEARNT.mean(0), "learnt table"),
+        (lambda x, ids: x + 0 * torch.rand_like(x), "random"),
     ],
 )
 def test_what_cannot_be_fused_runs_as_it_is_and_says_so_once(function, cause, capsys):
-    fused, arguments = Fused(function), (rows(30), torch.arange(30))
+    fused, arguments = Fused(function, [LEARNT]), (rows(30), torch.arange(30))
     for _ in range(2):
         assert torch.equal(fused(*arguments), function(*arguments))
     (line,) = capsys.readouterr().err.splitlines()

@@ -136,6 +136,7 @@ MEASURE = """<iframe src="reports/index.html" style="width: %dpx" onload="
   const page = contentDocument.documentElement;
   document.body.textContent = JSON.stringify({
     overflow: page.scrollWidth - page.clientWidth, text: page.innerText,
+    cut: [...page.querySelectorAll('.scroll')].filter(each => each.scrollWidth > each.clientWidth).length,
     scripts: contentDocument.scripts.length,
     fetched: contentWindow.performance.getEntriesByType('resource').length,
     drawn: [...page.querySelectorAll('svg')].map(each => each.getBoundingClientRect().width)})
@@ -143,7 +144,7 @@ MEASURE = """<iframe src="reports/index.html" style="width: %dpx" onload="
 
 
 @pytest.mark.skipif(not BROWSER, reason="needs chromium or google-chrome on the PATH")
-@pytest.mark.parametrize("width", [360, 1400])
+@pytest.mark.parametrize("width", [360, 1200])
 @pytest.mark.slow
 def test_in_a_browser_the_report_fits_its_window_and_fetches_nothing(newcomer, tmp_path, width):
     (frame := newcomer[0] / "frame.html").write_text(MEASURE % width)
@@ -153,7 +154,8 @@ def test_in_a_browser_the_report_fits_its_window_and_fetches_nothing(newcomer, t
     private = f"--user-data-dir={tmp_path}", "--host-resolver-rules=MAP * ~NOTFOUND"
     shown = call([BROWSER, *flags.split(), *private, frame.as_uri()], tmp_path)
     seen = json.loads(max(Page(shown).texts, key=len))
-    assert (seen["overflow"], seen["scripts"], seen["fetched"]) == (0, 0, 0)
+    assert [seen[key] for key in ("overflow", "cut", "scripts", "fetched")] == [0, 0, 0, 0]
+    assert seen["text"].index("No entity has a type") < seen["text"].index("MRR on test")
     assert ODD in seen["text"]
     assert min(seen["drawn"]) > 200
 

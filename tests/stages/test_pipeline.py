@@ -5,13 +5,17 @@ import json
 import re
 import shutil
 import statistics
+import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 
 import transkg
 from helpers import town_triples
 from projects import ROOT, Project, new_project
 from transkg.evaluation.metrics import evaluate
+from transkg.processes import alive
 from transkg.settings.yaml_file import read_yaml
 
 pytestmark = pytest.mark.slow
@@ -83,8 +87,15 @@ def test_rho_reruns_transet_alone_and_its_old_value_reruns_nothing(project):
     before = project.read("metrics/mine/transet.json")
     assert project.ran("exp", "run", "-S", "rho=0.5") == {*runs("mine", "transet"), "report"}
     assert list(json.loads(project.call("dvc", "metrics", "diff", "--json"))) == [
-        "metrics/mine/transet.json"
+        "metrics.json",
+        "metrics/mine/transet.json",
     ]
+    columns = next(csv.reader(project.call("dvc", "exp", "show", "--csv").splitlines()))
+    start = columns.index("params.rho")
+    assert columns[start + 1 : start + 3] == ["mrr.mine.transe", "mrr.mine.transet"]
+    assert not any(".json" in each for each in columns[:start])
+    mrr = project.read("metrics/mine/transet.json")["filtered"]["mrr"]
+    assert project.read("metrics.json")["mrr"]["mine"]["transet"] == mrr
     assert list(json.loads(project.call("dvc", "params", "diff", "--json"))["params.yaml"]) == [
         "rho"
     ]
@@ -152,7 +163,19 @@ def test_a_temporary_experiment_runs_its_own_copy_of_the_code(project):
     assert "the snapshot" in output
     assert "Running stage 'train@mine-transe'" not in output
     changed = json.loads(project.call("dvc", "metrics", "diff", "HEAD", "half", "--json"))
-    assert list(changed) == ["metrics/mine/transet.json"]
+    assert list(changed) == ["metrics.json", "metrics/mine/transet.json"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere each stage imports for itself")
+def test_the_stages_of_a_run_import_torch_once_and_leave_no_process(project):
+    note = "import os\nopen('imports', 'a').write(f'{os.getpid()} ')\n"
+    project.append("pipeline/transkg/devices.py", note)
+    project.set("seed", 1)
+    assert project.ran() == {*runs("mine", *MODELS), "report"}
+    (server,) = map(int, (project.folder / "imports").read_text().split())
+    with suppress(psutil.NoSuchProcess):
+        psutil.wait_procs([psutil.Process(server)], timeout=2)
+    assert not alive(server)
 
 
 def test_a_temporary_experiment_is_told_how_to_bring_an_untracked_input(project):

@@ -5,16 +5,18 @@ import json
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import psutil
 import pytest
+import torch
 
 from helpers import town_triples, towns
 from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
+from transkg.models.transe import TransE
 from transkg.settings.resolve import run_settings
-from transkg.sweep.search import comparable_curves
+from transkg.sweep.search import comparable_curves, read_trials
 from transkg.sweep.space import read_space
 from transkg.sweep.trial import Trial, run_trial
 from transkg.training.fit import fit_uncalibrated
@@ -216,3 +218,17 @@ def test_a_missing_extra_gives_the_install_line(folder):
         text=True,
     )
     assert (done.returncode, done.stderr.split("run: ")[-1]) == (2, "pip install '.[ray]'\n")
+
+
+def test_a_trial_that_ran_out_of_memory_is_tried_again_and_one_that_diverged_is_not(tmp_path):
+    class Greedy(TransE):
+        def distance(self, head, relation, tail):
+            raise torch.OutOfMemoryError
+
+    points = {"model": Greedy}, {"lr": 1e30}
+    trials = [replace(run_trial(towns(), BASE, each, []), point={}) for each in points]
+    assert [each.state for each in trials] == ["failed", "failed"]
+    (log := tmp_path / "trials.jsonl").write_text(
+        "".join(json.dumps(asdict(x)) + "\n" for x in trials)
+    )
+    assert read_trials(log) == trials[1:]

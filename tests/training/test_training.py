@@ -27,8 +27,7 @@ from transkg.evaluation.metrics import evaluate
 from transkg.graph.graph import HEAD, TAIL
 from transkg.graph.types import slot_types
 from transkg.scoring.scorer import Scorer
-from transkg.settings.parts import names
-from transkg.training.loss import Loss
+from transkg.settings.parts import names, part_class
 from transkg.training.step import TrainStep
 from transkg.training.validation import Validator
 
@@ -139,7 +138,7 @@ def assert_step_is_right(values, way=lambda step: step.take):
 def test_a_step_equals_the_slow_one_whether_fused_or_not(values, recipe, capsys):
     values = values | {"recipe": recipe} | ({} if recipe == "margin" else {"negatives": 3})
     assert_step_is_right(values)
-    if Loss.can_fuse(untrained(towns(), **values)):
+    if part_class("recipe", recipe).can_fuse(untrained(towns(), **values)):
         assert_step_is_right(values | {"compile": "always"})
         has_basis = values["model"] == "transet" and values.get("norm") == 1
         assert not capsys.readouterr().err or has_basis

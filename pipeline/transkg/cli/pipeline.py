@@ -13,7 +13,7 @@ from typer import Argument, Option
 from transkg.cli.options import Columns, Encoding, NodeColumns, reading
 from transkg.errors import InputError
 
-Stage = StrEnum("Stage", ["configure", "extract", "split", "train", "evaluate", "report"])
+Stage = StrEnum("Stage", "configure extract split train evaluate summarise report")
 
 
 def init(

@@ -50,8 +50,8 @@ def _address(dvc: int) -> str:
     """Stages share a server only if all that an import or a fork could carry over is the same."""
     variables = sorted(each for each in os.environ.items() if each[0] not in PER_STAGE)
     configured = settings_file("checked").stat().st_mtime_ns  # new for each run
-    state = dvc, configured, sys.executable, sys.path, os.path.realpath("."), variables
-    state += os.nice(0), os.sched_getaffinity(0)
+    state = [dvc, configured, sys.executable, sys.path, os.path.realpath("."), variables]
+    state += [os.nice(0), os.sched_getaffinity(0)]
     return "\0transkg-" + hashlib.sha256(ascii(state).encode()).hexdigest()[:32]
 
 

@@ -3,7 +3,7 @@
 It is ready in a fraction of a second, needs no C++ compiler, and does not depend on the graph's size.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, compress
 from typing import Any, NamedTuple
@@ -30,11 +30,12 @@ class Fused:
     """A function that treats each row alone. Its arguments and result may nest tuples and dicts.
 
     The first dimension of their tensors is the rows. Every call must have the same nesting and other
-    dimensions. Whatever else the function reads is taken as constant.
+    dimensions. Whatever else the function reads is taken as constant, so one that reads a `changing`
+    tensor runs as it is.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function, self.is_ready = function, False
+    def __init__(self, function: Callable[..., Any], changing: Iterable[Tensor] = ()) -> None:
+        self.function, self.changing, self.is_ready = function, list(changing), False
 
     def __call__(self, *arguments: Any) -> Any:
         leaves = _leaves(arguments)
@@ -55,6 +56,7 @@ class Fused:
 
         self.learnt = [getattr(each, "requires_grad", False) for each in leaves]
         self.arguments = _nested(arguments, iter(row := first(1)))
+        # Outside the `try`, so that a fault of the function's own is raised.
         self.outputs, expected = self.flat(*first(1)), self.flat(*first(CHECKED))
         # Where rows have a flag, each of its values gets a program in which `where` costs nothing.
         flags = (n for n, each in enumerate(row) if each.dtype == torch.bool and each.numel() == 1)
@@ -63,7 +65,7 @@ class Fused:
         try:
             for value in [False] if self.flag is None else [False, True]:
                 row = [x.fill_(value) if n == self.flag else x for n, x in enumerate(first(1))]
-                self.programs.append(traced(self.flat, row, self.flag))
+                self.programs.append(traced(self.flat, row, self.flag, self.changing))
             if not all(map(_agree, self.run(first(CHECKED)), expected, strict=True)):
                 raise ArithmeticError("the fused formula gives other values")
         except Exception as error:
@@ -71,7 +73,7 @@ class Fused:
             say_not_compiled(error)
 
     def run(self, leaves: Sequence[Any]) -> list[Tensor]:
-        count = (leaves[0].ids if isinstance(leaves[0], Gathered) else leaves[0]).shape[0]
+        (count,) = {(x.ids if isinstance(x, Gathered) else x).shape[0] for x in leaves}
         found = [torch.empty(count, *x.shape[1:], dtype=torch.float32) for x in self.outputs]
         given = [_packed(leaves[n]) for n in self.inputs]  # kept, since only addresses are passed
         inputs, outputs = (np.array([*chain(*map(_places, each))]) for each in (given, found))
@@ -98,10 +100,12 @@ class Fused:
                 outputs = self.flat(*given)
                 terms = [(x * y).sum() for x, y in zip(outputs, upstream, strict=True)]
                 learnt = list(compress(given, self.learnt))
-                found = torch.autograd.grad(sum(terms), learnt, materialize_grads=True)
+                found = torch.autograd.grad(
+                    torch.stack(terms).sum(), learnt, materialize_grads=True
+                )
             return tuple(outputs[: self.is_scalar]), found
 
-        return Fused(gradients)
+        return Fused(gradients, self.changing)
 
     @property
     def is_scalar(self) -> bool:

@@ -14,6 +14,7 @@ from numba.core import caching
 
 from transkg.caching import compiled_folder
 
+_njit: Any = partial(numba.njit, no_cfunc_wrapper=True)  # a wrapper less, to compile sooner
 _lock = Lock()  # not every threading layer of numba's takes calls from several threads at once
 
 
@@ -21,13 +22,13 @@ def loop(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """As `numba.njit`, for a loop that Python calls. It lets other threads run."""
     if function is None:
         return partial(loop, **options)
-    compiled = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **options)
+    compiled = _njit(function, nogil=True, **options)
     compiled._cache = _Cache(function)
     return compiled
 
 
 # For a loop that only other loops call, and that is kept as a part of those.
-inner = partial(numba.njit, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inner: Any = partial(_njit, no_cpython_wrapper=True)
 
 
 def prepare_numba() -> None:

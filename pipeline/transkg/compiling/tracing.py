@@ -1,6 +1,6 @@
 """Turns a tensor function into a program, by watching it work on one row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -26,9 +26,17 @@ FILLING = {
 }
 
 
-def traced(function: Callable[..., list[Tensor]], row: list[Tensor], fixed: int | None) -> Program:
-    """`row` has the function's arguments for one row. That at the place `fixed` counts as a constant."""
-    tracer = _Tracer()
+def traced(
+    function: Callable[..., list[Tensor]],
+    row: list[Tensor],
+    fixed: int | None,
+    changing: Iterable[Tensor],
+) -> Program:
+    """`row` has the function's arguments for one row. That at the place `fixed` counts as a constant.
+
+    So does any other tensor that the function reads, which must therefore be none of the `changing`.
+    """
+    tracer = _Tracer({_address(each) for each in changing})
     inputs = [n for place, each in enumerate(row) if place != fixed for n in tracer.inputs(each)]
     outputs = observed(lambda: function(*row), tracer.follow)
     wanted = [number for each in outputs for number in tracer.terms(each).flatten().tolist()]
@@ -38,8 +46,8 @@ def traced(function: Callable[..., list[Tensor]], row: list[Tensor], fixed: int 
 class _Tracer:
     """Beside a tensor's memory, it keeps the number of each value's term. So views need no work."""
 
-    def __init__(self) -> None:
-        self.scalars = Scalars()
+    def __init__(self, changing: set[int]) -> None:
+        self.scalars, self.changing = Scalars(), changing
         self.formulas = Formulas(self.scalars)
         # By address. The tensor is kept so that no other gets its address.
         self.shadows: dict[int, tuple[Tensor, Tensor]] = {}
@@ -66,6 +74,10 @@ class _Tracer:
         name = func.overloadpacket.__name__.removesuffix("_")
         given = [x for each in args for x in (each if isinstance(each, list) else [each])]
         tensors = [each for each in given if isinstance(each, Tensor)]
+        if torch.Tag.nondeterministic_seeded in func.tags:
+            raise NotImplementedError("the formula draws random numbers")
+        if not self.changing.isdisjoint(map(_address, tensors)):
+            raise NotImplementedError("the formula reads a learnt table, and not only its rows")
         if (
             func.is_view
             or name in {*FILLING, "_unsafe_view"}

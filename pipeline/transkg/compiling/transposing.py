@@ -5,9 +5,10 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.extending import intrinsic
 
 from transkg.compiling.loops import inner
+
+intrinsic: Any = numba.extending.intrinsic  # whose stubs count its first parameter as an argument
 
 SIDE, BYTES = 8, 4  # of a square that SIMD turns over at once; of a number
 

@@ -27,7 +27,7 @@ FILES = {  # under their real names, git and DVC would obey the templates where 
     ".gitattributes": "gitattributes",
     ".dvcignore": "dvcignore",
 }
-OUTPUTS = (".git", ".dvc", "dvc.lock", "data", "models", "metrics", "reports")
+OUTPUTS = (".git", ".dvc", "dvc.lock", "data", "models", "metrics", "metrics.json", "reports")
 
 
 def create(folder: Path, name: str, source: dict[str, Any], models: list[str] | None) -> None:

@@ -26,7 +26,28 @@ def data_report(data: dict[str, Any]) -> str:
         f"{'  ' if labels else ''}- {' and '.join(map(_code, labels))}{text}"
         for text, labels in data_items(data)
     ]
-    return "\n".join([markdown(*data_table(data)), "", *items])
+    return "\n".join([markdown(*data_table(data)), "", " ".join(advice(data)), "", *items])
+
+
+def advice(data: dict[str, Any]) -> list[str]:
+    """What the user should do about the data, the most urgent first."""
+    leaked, clashes = data["valid_in_train"] + data["test_in_train"], data["type_clashes"]["facts"]
+    cases = {
+        f"Lines that could not be read: {data['bad_lines']:,}. Mend them; the first are in the "
+        "details below.": data["bad_lines"],
+        f"Triples of valid or test that are also in train: {leaked:,}. Remove them from one of the "
+        "two, or the figures are too high.": leaked,
+        f"Train already links the two entities of {data['linked_share']:.0%} of the test triples, "
+        "which can give them away. Compare models by the unlinked MRR too.": data["linked_share"]
+        > 0.1,
+        f"Test triples with an entity or relation that train lacks: {data['test_unseen']:,}. "
+        "They lower every model's figures.": data["test_unseen"],
+        f"Triples that contradict a declared domain or range: {clashes:,}. Check the schema, and "
+        "the list of transkg audit.": clashes,
+        "No entity has a type. If you have types, give them as nodes or types in params.yaml, so "
+        "that answers of the wrong kind can be ruled out.": not data["type_coverage"]["entities"],
+    }
+    return [text for text, applies in cases.items() if applies] or ["Nothing needs your attention."]
 
 
 def data_items(data: dict[str, Any]) -> list[Item]:

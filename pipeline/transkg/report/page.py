@@ -8,7 +8,7 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined
 
 from transkg.report import figures
-from transkg.report.data import data_items, data_table
+from transkg.report.data import advice, data_items, data_table
 from transkg.report.significance import differences_table, seeds_table
 from transkg.report.tables import Runs, Table, category_table, relation_table, results_table
 
@@ -51,21 +51,26 @@ def best_first(runs: Runs) -> list[str]:
     return sorted(runs, key=lambda run: -runs[run]["valid"][figure])
 
 
+def _with_and_without(metrics: dict[str, Any]) -> tuple[float, float]:
+    """A run's MRR, and that of its embedding alone."""
+    alone = next((each for key, each in metrics.items() if key.startswith("without_")), None)
+    return metrics["filtered"]["mrr"], (alone or metrics["filtered"])["mrr"]
+
+
 def _section(results: Results) -> dict[str, Any]:
     ordered = best_first(results.metrics)
     mapped = next((run for run in ordered if results.samples[run]["map"]), None)
     return {
         "best": ordered[0],
-        "bars": [(run, results.metrics[run]["filtered"]["mrr"]) for run in ordered],
+        "bars": [(run, *_with_and_without(results.metrics[run])) for run in ordered],
         "predictions": results.samples[ordered[0]]["predictions"],
         "curves": {
-            "Valid, at each check": figures.curves(results.curves["valid"], relative=False),
-            "Loss, as a share of its highest": figures.curves(
-                results.curves["loss"], relative=True
-            ),
+            "MRR or accuracy on valid": figures.curves(results.curves["valid"], is_loss=False),
+            "Loss on train": figures.curves(results.curves["loss"], is_loss=True),
         },
         "mapped": mapped,
         "map": mapped and figures.entity_map(**results.samples[mapped]["map"]),
         "data": data_table(results.data),
+        "advice": advice(results.data),
         "notes": data_items(results.data),
     }

@@ -48,6 +48,7 @@ class TrainLayers(Settings):
 
 @dataclass(frozen=True)
 class Params:
+    rho: float
     device: str
     datasets: list[str]
     models: list[str]
@@ -80,6 +81,7 @@ def resolve(values: Any) -> Params:
         raise InputError("split.valid and split.test must add up to less than 1")
     check_apart(layered := _layered(top, datasets))
     return Params(
+        rho=top.rho,
         device=top.device,
         datasets=top.datasets,
         models=top.models,

@@ -52,7 +52,9 @@ def _settings_files(params: Params) -> Iterator[tuple[str, dict[str, Any]]]:
         parts, model = part_modules(settings), {"model": settings.model}
         yield f"{dataset}/train-{name}", {"settings": settings.in_use()} | code("train", *parts)
         yield f"{dataset}/evaluate-{name}", evaluation | model | code("evaluate", *parts)
-    yield "report", {"datasets": params.datasets, "models": params.models} | code("report")
+    listed = {"datasets": params.datasets, "models": params.models}
+    yield "report", listed | code("report")
+    yield "summarise", listed | {"rho": params.rho} | code("summarise")
 
 
 def _extract(params: Params, dataset: str) -> dict[str, Any]:

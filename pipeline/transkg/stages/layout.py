@@ -8,6 +8,7 @@ from transkg.errors import InputError
 from transkg.writing import whole, write_json
 
 SETTINGS, REPORTS = Path("data/settings"), Path("reports")
+SUMMARY = Path("metrics.json")
 CHECKPOINTS = Path("data/_checkpoints")  # no dataset's name can begin with _
 
 

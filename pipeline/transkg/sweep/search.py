@@ -18,12 +18,14 @@ from transkg.sweep.workers import Workers
 
 
 def read_trials(log: Path) -> list[Trial]:
-    """The stored trials. A last line that a crash cut short is dropped, so its trial runs again."""
+    """The stored trials, but for those to run again: one that ran out of memory, or whose line a
+    crash cut short."""
     log.touch()
     complete, newline, _ = log.read_bytes().rpartition(b"\n")
     with log.open("r+b") as file:
         file.truncate(len(complete + newline))
-    return [Trial(**json.loads(line)) for line in complete.splitlines()]
+    trials = (Trial(**json.loads(line)) for line in complete.splitlines())
+    return [trial for trial in trials if not trial.out_of_memory]
 
 
 def search(
@@ -74,8 +76,11 @@ def _suggestions(
     study, told = optuna.create_study(direction="maximize", sampler=sampler), 0
     while True:
         for trial in trials[told:]:  # a failed trial scores 0, so that TPE avoids its region
-            value = trial.valid or 0
-            study.add_trial(create_trial(params=trial.point, distributions=space.axes, value=value))
+            if not trial.out_of_memory:
+                value = trial.valid or 0
+                study.add_trial(
+                    create_trial(params=trial.point, distributions=space.axes, value=value)
+                )
         told = len(trials)
         tried = set(map(_key, [*(trial.point for trial in trials), *running.values()]))
         point = _ask(study, space)

@@ -32,6 +32,7 @@ class Trial:
     curve: Curve = field(default_factory=list)
     seconds: float = 0
     error: str = ""
+    out_of_memory: bool = False  # which says more of the GPU's other load than of the point
 
 
 def run_trial(graph: Graph, base: Values, point: Values, complete: list[Curve]) -> Trial:
@@ -61,6 +62,7 @@ def run_trial(graph: Graph, base: Values, point: Values, complete: list[Curve]) 
         trial.state, trial.valid = "pruned", max(valid for _, valid in trial.curve)
     except (InputError, torch.OutOfMemoryError) as error:
         trial.state, trial.error = "failed", str(error)
+        trial.out_of_memory = isinstance(error, torch.OutOfMemoryError)
     trial.seconds = round(time.perf_counter() - start, 2)
     return trial
 

@@ -1,12 +1,13 @@
 """What the training step asks of a loss. Most losses need only extend `PairLoss`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
 
+from transkg.compiling.fused import Fused
 from transkg.models.base.embedding import Embedding, RowIds, Rows
 from transkg.models.base.model import Weights
 from transkg.scoring.scorer import Scorer
@@ -16,12 +17,15 @@ from transkg.training.rng import Rng
 
 Batch = Any  # a NamedTuple of tensors, whose shapes are the same in every batch
 
+WIDEST_FUSED = 2**14  # numbers of one triple; a longer program would take seconds to make
+
 
 class Loss(ABC):
     class Settings(RunSettings):
         pass
 
     usual_batch: ClassVar[int] = 2048
+    compile_above: ClassVar[float] = 3e9  # triples × epochs × dim, at which torch.compile pays
     # Whether each tensor of a batch has a row for each triple, and a triple's loss reads only its own.
     treats_triples_alone: ClassVar[bool] = False
     constrains_entities: ClassVar[bool] = False  # to the unit ball, unless the model says otherwise
@@ -47,11 +51,17 @@ class Loss(ABC):
     def __call__(self, batch: Batch, rows: Rows) -> Tensor:
         """Each triple's loss."""
 
-    @staticmethod
-    def can_fuse(model: Embedding) -> bool:
+    def fused(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        """A function that treats each triple alone, as one pass if this run `fuses`."""
+        return Fused(function, self.model.learnt.values()) if self.fuses else function
+
+    @classmethod
+    def can_fuse(cls, model: Embedding) -> bool:
         """Matrices and shared tables make matrix products, which are quick as they are."""
         by_rows = not (model.grouped or any(table.shared for table in model.tables.values()))
-        return by_rows and model.device.type == "cpu"
+        triples = min(cls.batch_size(model), len(model.graph.train))
+        is_short = cls.numbers_per_batch(model) <= WIDEST_FUSED * triples
+        return by_rows and is_short and model.device.type == "cpu"
 
     @classmethod
     def numbers_per_batch(cls, model: Embedding) -> int:

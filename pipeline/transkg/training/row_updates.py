@@ -35,31 +35,32 @@ def adagrad(
     parts: int,
     weights: np.ndarray,
     squares: np.ndarray,
-    first_use: np.ndarray,
+    last_use: np.ndarray,
     ids: np.ndarray,
     gradients: np.ndarray,
     lr: float,
 ) -> None:
-    """`first_use` is (rows,), and all NONE before and after. A row's sum replaces its first gradient."""
+    """`last_use` is (rows,), and all NONE before and after."""
     rate, width = np.float32(lr), weights.shape[1]
     for part in numba.prange(parts):
-        own, count = np.empty(len(ids), np.uint64), 0  # each row has one thread that updates it
+        earlier, total = np.empty(len(ids), np.int64), np.empty(width, np.float32)
+        own, count = np.empty(len(ids), np.int64), 0  # each row has one thread that updates it
         for use in range(len(ids)):
             own[count] = use
             count += (np.uint32(ids[use]) >> np.uint32(3)) % np.uint32(parts) == part
         for use in own[:count]:
-            if first_use[ids[use]] == NONE:
-                first_use[ids[use]] = use
-            else:
-                first = np.uint64(first_use[ids[use]])
-                for column in range(width):
-                    gradients[first, column] += gradients[use, column]
+            earlier[use], last_use[ids[use]] = last_use[ids[use]], use
         for use in own[:count]:
             row = np.uint64(ids[use])
-            if first_use[row] != NONE:
-                first_use[row] = NONE
+            if last_use[row] == use:
+                last_use[row], each = NONE, use
                 for column in range(width):
-                    gradient = gradients[use, column]
-                    square = squares[row, column] + gradient * gradient
+                    total[column] = 0
+                while each != NONE:
+                    for column in range(width):
+                        total[column] += gradients[np.uint64(each), column]
+                    each = earlier[each]
+                for column in range(width):
+                    square = squares[row, column] + total[column] * total[column]
                     squares[row, column] = square
-                    weights[row, column] -= rate * gradient / np.sqrt(square)
+                    weights[row, column] -= rate * total[column] / np.sqrt(square)

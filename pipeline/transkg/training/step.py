@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from transkg.compiling import worthwhile
-from transkg.compiling.fused import Fused, Gathered
+from transkg.compiling.fused import Gathered
 from transkg.compiling.inductor import Compiled
 from transkg.models.base.algebra import into_ball
 from transkg.models.base.embedding import Embedding, RowIds, Rows
@@ -20,8 +20,7 @@ from transkg.training.loss import Batch, Loss
 from transkg.training.optimisers import OPTIMISERS
 from transkg.training.rng import Rng
 
-# Triples × epochs × dim, at which fusing repays its wait, and at which torch.compile does.
-FUSE_ABOVE, COMPILE_ABOVE = 1e7, 1e10
+FUSE_ABOVE = 1e7  # triples × epochs × dim, at which fusing repays its wait
 
 
 class TrainStep:
@@ -41,7 +40,9 @@ class TrainStep:
         )
         work = len(train) * settings.epochs * settings.dim
         assert isinstance(scorer.model, Embedding)
-        large = work > (FUSE_ABOVE if loss_class.can_fuse(scorer.model) else COMPILE_ABOVE)
+        large = work > (
+            FUSE_ABOVE if loss_class.can_fuse(scorer.model) else loss_class.compile_above
+        )
         compiled = new_triples is None and worthwhile(settings.compile, large)
         self.loss: Loss = loss_class(scorer, self.rng, compiled)
         self.model, self.first_new, model = self.loss.model, first_new, self.loss.model
@@ -53,17 +54,19 @@ class TrainStep:
         self.optimiser = OPTIMISERS[settings.optimiser](model, self.lr, self.sampler)
         self.totals = self.lr.new_zeros(self.sampler.batch_size)  # of each place in a batch
 
+        on_gpu = model.device.type == "cuda"
+        screens = self.loss.may_have_gradient and not (on_gpu or model.grouped)
         self.fuses = self.loss.fuses and self.loss.treats_triples_alone
         self._gradients: Callable[[Batch, Rows], tuple[Tensor, Rows]] = self.gradients
         self._screen = self.loss.may_have_gradient
         if self.fuses:
-            self._gradients, self._screen = Fused(self.gradients), Fused(self._screen)
-        elif compiled and (model.grouped or model.device.type == "cuda"):
+            self._gradients, self._screen = map(self.loss.fused, (self.gradients, self._screen))
+        elif compiled and not (self.loss.fuses or screens):
             self._gradients = Compiled(self.gradients)
         self.take: Callable[[Batch], None] = self.on_whole_batch
-        if model.device.type == "cuda":
+        if on_gpu:
             self.take = CudaGraphStep(self.on_whole_batch)
-        elif self.loss.may_have_gradient and not model.grouped:
+        elif screens:
             self.take = self.on_triples_with_gradient
 
     def epoch(self, number: int) -> float:

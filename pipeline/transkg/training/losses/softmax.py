@@ -7,13 +7,12 @@ product kernel, scoring the negatives is one matrix product; without one it is m
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import torch
 from pydantic import Field
 from torch import Tensor
 
-from transkg.compiling.fused import Fused
 from transkg.devices import fast_at_bfloat16
 from transkg.errors import InputError
 from transkg.graph.graph import HEAD, SIDES, TAIL
@@ -67,7 +66,7 @@ class SoftmaxLoss(Loss):
             return usual and self.negatives >= FEWEST_NEGATIVES and self.lr >= LOWEST_LR
 
     settings: Settings
-    fold_in_passes = 16
+    compile_above, fold_in_passes = 3e8, 16
 
     def __init__(self, scorer: Scorer, rng: Rng, compiled: bool) -> None:
         super().__init__(scorer, rng, compiled)
@@ -82,14 +81,11 @@ class SoftmaxLoss(Loss):
         self.power = self.kernel.power if self.kernel else 1
         precision = settings.precision
         if precision == "auto":
-            precision = (
-                "bfloat16" if compiled and fast_at_bfloat16(self.model.device) else "float32"
-            )
+            large = len(scorer.graph.train) * settings.epochs * settings.dim > self.compile_above
+            fast = compiled and large and fast_at_bfloat16(self.model.device)
+            precision = "bfloat16" if fast else "float32"
         self.dtype = getattr(torch, precision)
-        self._queries: Callable[..., Any] = self.queries
-        self._of_products: Callable[..., Tensor] = self.of_products
-        if self.fuses:
-            self._queries, self._of_products = Fused(self.queries), Fused(self.of_products)
+        self._queries, self._of_products = self.fused(self.queries), self.fused(self.of_products)
 
     def batches(self, sampler: BatchSampler, epoch: int) -> Iterable[SharedNegatives]:
         return self.negatives.epoch(sampler.shuffled())
@@ -123,6 +119,7 @@ class SoftmaxLoss(Loss):
         return (losses + penalty.flatten()).view(-1, 2).sum(1) * batch.real.flatten()
 
     def queries(self, relations: Tensor, rows: Rows) -> tuple[Tensor, ...]:
+        """Two (triples, sides), as `_by_side` gives them, and the (triples, sides, vectors, k) queries."""
         assert self.kernel
         return self._by_side(relations, rows, self.kernel.all_query_vectors)
 
@@ -137,7 +134,7 @@ class SoftmaxLoss(Loss):
                 own = {k.removeprefix(prefix): v for k, v in rows.items() if k.startswith(prefix)}
                 relation = model.prepare(own, self._directed(relations, side))
                 positive = model.distance(head, relation, tail) ** self.power
-                penalty = self.n3 * model.penalty(head, relation, tail)
+                penalty = self.n3 * model.penalty(head, relation, tail).expand_as(positive)
             found.append((positive, penalty, ask(head if side == TAIL else tail, relation, side)))
         positives, penalties, answers = zip(*found, strict=True)
         return (
