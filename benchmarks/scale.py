@@ -2,11 +2,12 @@
 
     python benchmarks/scale.py [--triples 19000000]
 
-The model is TransET+ with its re-ranker, trained for one epoch with 64 negatives.
+The model is TransET+ with its re-ranker, trained for one epoch with 16 negatives.
 """
 
 import argparse
 import json
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,7 +18,7 @@ from extraction import RELATIONS, TRIPLES_PER_ENTITY, generated_ids
 from figures import publish
 from transkg.graph.graph import THING, Graph
 
-HELD_OUT, RANKED, TYPES = 100_000, 500, 50
+HELD_OUT, RANKED, TYPES = 100_000, 100, 50
 COMMANDS = {
     "train": "stage train geo transet_plus",
     "discover": "discover models/geo/transet_plus",
@@ -43,22 +44,28 @@ def generate(folder, triples):
     return count
 
 
+def processor_time():
+    return os.times().children_user + os.times().children_system
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--triples", default=19_000_000, type=int)
     triples, rows = parser.parse_args().triples, []
     params = {"datasets": ["geo"], "models": ["transet_plus"]}
-    params["train"] = {"defaults": {"epochs": 1, "negatives": 64, "check_facts": RANKED}}
+    params["train"] = {"defaults": {"epochs": 1, "negatives": 16, "check_facts": RANKED}}
     with TemporaryDirectory() as scratch:
         entities = generate(folder := Path(scratch), triples)
         (folder / "params.yaml").write_text(json.dumps(params))
         measure(folder, *TRANSKG, "stage", "configure")
         for step, command in COMMANDS.items():
-            seconds, memory, _ = measure(folder, *TRANSKG, *command.split())
+            before = processor_time()
+            memory = measure(folder, *TRANSKG, *command.split()).memory
+            seconds = processor_time() - before
             rows.append(
                 [f"{entities:,}", f"{triples:,}", step, duration(seconds), f"{memory:.1f} GiB"]
             )
-            publish("scale", ["Entities", "Triples", "Step", "Time", "Peak"], rows)
+            publish("scale", ["Entities", "Triples", "Step", "Processor time", "Peak"], rows)
 
 
 if __name__ == "__main__":

@@ -85,15 +85,17 @@ class BatchScorer:
         self, tiles: Tiles, known: TripleIndex, k: int, noise: Tensor | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """(queries, k): the lowest of those, and their candidates. The (entities,) `noise` is added."""
-        found = []
+        # Merged as they come: hundreds of small results would pin the tiles' freed memory between them.
+        lowest = self.model.ids(np.zeros((len(self.batch.firsts), 0))).float()
+        best = lowest.long()
         for candidates, values in self.unknown(tiles, known):
             if noise is not None:
                 values += noise[candidates.start : candidates.stop]
             values, columns = _lowest(values, k)
-            found.append((values, columns + candidates.start))
-        values, best = (torch.cat(each, 1) for each in zip(*found, strict=True))
-        values, columns = values.topk(min(k, values.shape[1]), largest=False)
-        return values.cpu().numpy(), best.gather(1, columns).cpu().numpy()
+            values = torch.cat([lowest, values], 1)
+            lowest, places = values.topk(min(k, values.shape[1]), largest=False)
+            best = torch.cat([best, columns + candidates.start], 1).gather(1, places)
+        return lowest.cpu().numpy(), best.cpu().numpy()
 
 
 def _lowest(values: Tensor, k: int) -> tuple[Tensor, Tensor]:

@@ -1,6 +1,7 @@
 """What a re-ranker is fitted on: held-out answers, each with negatives from its query's shortlist."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ def _examples(held_out: HeldOut, shortlist: Shortlist, tiles: Tiles) -> Examples
 def _rest(shortlist: Shortlist, tiles: Tiles) -> np.ndarray:
     """(queries,). With this in the loss, corrected scores stay on the scale of the others."""
     stage = shortlist.stage
-    sums = [(-distances).logsumexp(1) for _, distances in stage.unknown(tiles, stage.model.index)]
-    total = torch.stack(sums).logsumexp(0).cpu().numpy().clip(min=ABSENT)
+    sums = ((-each).logsumexp(1) for _, each in stage.unknown(tiles, stage.model.index))
+    total = reduce(torch.logaddexp, sums).cpu().numpy().clip(min=ABSENT)
     shares = np.exp((-shortlist.distances - total[:, None]).clip(max=0)) * shortlist.listed
     return total + np.log((1 - shares.sum(1)).clip(min=1e-4))

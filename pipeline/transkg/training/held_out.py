@@ -10,6 +10,7 @@ Valid alone would leave out two cases that users meet, so it is also used in a c
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from transkg.scoring.scorer import Scorer
 TRIPLES, PAIRS = 24_000, 3 * 10**9  # at most so many triples, and triples × entities
 CHANGED = 1 / 8  # triples of each of the two cases, at most, for each of valid
 NEW = 0.02  # the most of the entities that are made new
+LARGE = 5_000_000  # triples, past which the tables of two graphs are too much to hold at once
 
 
 class HeldOut(NamedTuple):
@@ -41,16 +43,26 @@ def from_valid(scorer: Scorer) -> Iterator[HeldOut]:
     asked, mirrors = _mirrored(graph, valid, int(CHANGED * most))
     new = _made_new(scorer, valid, int(CHANGED * most))
     if len(asked) or len(new):
+        if len(graph.train) > LARGE:
+            _forget_tables(graph, model, *scorer.features)
         train = np.r_[graph.train, mirrors]
         lost = np.isin(train[:, ::2], new).any(1)
         weights = dict(model.weights)
-        if model.learnt:
+        if model.learnt and len(new):
             weights["entity"] = weights["entity"].clone()
             weights["entity"][model.ids(new)] = weights["entity"].mean(0)
         changed = replace(graph, splits=graph.splits | {"train": train[~lost]})
         of_new = np.random.default_rng(0).permutation(train[lost])[: int(CHANGED * most)]
         moved = scorer.with_model(model.but(graph=changed, weights=weights))
         yield HeldOut(moved, np.r_[asked, of_new], known)
+
+
+def _forget_tables(*owners: object) -> None:
+    """They are made again when next needed."""
+    for owner in owners:
+        for name in list(vars(owner)):
+            if isinstance(getattr(type(owner), name, None), cached_property):
+                del vars(owner)[name]
 
 
 def _mirrored(graph: Graph, valid: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
