@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from transkg import cli
 from transkg.caching import cache_folder
+from transkg.compiling import inductor
 
 os.environ.setdefault("PYSTOW_HOME", tempfile.mkdtemp())  # where importing PyKEEN makes folders
 # Each test has a cache folder of its own, but compiling for each would take too long.
@@ -19,6 +20,11 @@ def no_downloads(monkeypatch, tmp_path):
     """An empty mirror and cache, so that no test can reach the network or the user's files."""
     monkeypatch.setenv("TRANSKG_MIRROR", str(tmp_path / "mirror"))
     monkeypatch.setenv("TRANSKG_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def notices_come_again():
+    inductor._say_once.cache_clear()
 
 
 @pytest.fixture(scope="session")

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from transkg.caching import compiled_folder
 from transkg.compiling.torch_private import compiled
 from transkg.progress import notice
+
+_say_once = cache(notice)
 
 
 class Compiled:
@@ -29,4 +32,4 @@ class Compiled:
 
 
 def say_not_compiled(error: Exception) -> None:
-    notice(f"Running without compiling, which is slower: {f'{error} '.splitlines()[0]}")
+    _say_once(f"Running without compiling, which is slower: {str(error).partition('\n')[0]}")

@@ -76,7 +76,7 @@ class _Tracer:
         tensors = [each for each in given if isinstance(each, Tensor)]
         if torch.Tag.nondeterministic_seeded in func.tags:
             raise NotImplementedError("the formula draws random numbers")
-        if not self.changing.isdisjoint(map(_address, tensors)):
+        if name not in FILLING and not self.changing.isdisjoint(map(_address, tensors)):
             raise NotImplementedError("the formula reads a learnt table, and not only its rows")
         if (
             func.is_view
