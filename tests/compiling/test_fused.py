@@ -136,3 +136,21 @@ def test_loops_are_kept_shared_and_made_again_if_damaged(tmp_path):
             assert outputs() == [["2.0", "0"]]
     assert outputs() == [["2.0", "1"]]
     assert outputs(cache=file) == [["2.0", "0"]]  # no folder can be made there
+
+
+FORKED = """
+import os, torch
+from transkg.compiling.fused import Fused
+torch.set_num_threads(1)
+double = Fused(lambda x: x + x)
+double(torch.ones(3, 2))
+if not os.fork():
+    os._exit(int(double(torch.ones(3, 2)).sum()))
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is a fork safe")
+def test_a_process_can_fork_after_it_has_trained():
+    assert subprocess.check_output([sys.executable, "-c", FORKED], text=True) == "12\n"

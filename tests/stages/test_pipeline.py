@@ -86,7 +86,7 @@ def test_no_change_reruns_nothing_and_the_outputs_are_as_promised(project):
 def test_rho_reruns_transet_alone_and_its_old_value_reruns_nothing(project):
     before = project.read("metrics/mine/transet.json")
     assert project.ran("exp", "run", "-S", "rho=0.5") == {*runs("mine", "transet"), "report"}
-    assert list(json.loads(project.call("dvc", "metrics", "diff", "--json"))) == [
+    assert sorted(json.loads(project.call("dvc", "metrics", "diff", "--json"))) == [
         "metrics.json",
         "metrics/mine/transet.json",
     ]
@@ -163,7 +163,7 @@ def test_a_temporary_experiment_runs_its_own_copy_of_the_code(project):
     assert "the snapshot" in output
     assert "Running stage 'train@mine-transe'" not in output
     changed = json.loads(project.call("dvc", "metrics", "diff", "HEAD", "half", "--json"))
-    assert list(changed) == ["metrics.json", "metrics/mine/transet.json"]
+    assert sorted(changed) == ["metrics.json", "metrics/mine/transet.json"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere each stage imports for itself")

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
@@ -39,18 +40,30 @@ def prepare_numba() -> None:
 def in_parts(parallel_loop: Callable[..., None], parts: int, *arguments: Any) -> None:
     """Call a loop whose `prange` is over its first argument, with a thread for each part."""
     with _lock:
-        numba.set_num_threads(min(parts, _most_threads()))
+        owner, most = _threads()
+        if owner == os.getpid():
+            numba.set_num_threads(min(parts, most))
+        else:  # numba ends a forked process that uses its parent's threads
+            parallel_loop = _on_one_thread(parallel_loop)
         parallel_loop(parts, *arguments)
 
 
 @cache
-def _most_threads() -> int:
-    """This starts numba's threads. They may share OpenMP with torch, whose count that resets."""
+def _on_one_thread(parallel_loop: Any) -> Callable[..., None]:
+    return numba.jit(**parallel_loop.targetoptions | {"parallel": False})(parallel_loop.py_func)
+
+
+@cache
+def _threads() -> tuple[int, int]:
+    """Start numba's threads. Returns their process, and how many they are.
+
+    They may share OpenMP with torch, whose count that resets.
+    """
     import torch
 
     torchs, numbas = torch.get_num_threads(), numba.get_num_threads()
     torch.set_num_threads(torchs)
-    return numbas
+    return os.getpid(), numbas
 
 
 class _ByContent(caching.InTreeCacheLocator):

@@ -15,15 +15,7 @@ from transkg.compiling.torch_private import observed
 
 # These only move numbers or add zeros, so they can work on the numbers of terms, where 0 is zero.
 MOVING = {"cat", "stack", "clone", "repeat", "flip", "roll", "slice_backward", "select_backward"}
-FILLING = {
-    "ones_like",
-    "zeros_like",
-    "full_like",
-    "empty_like",
-    "new_zeros",
-    "new_ones",
-    "new_full",
-}
+FILLING = {"ones_like", "zeros_like", "full_like", "new_zeros", "new_ones", "new_full"}
 
 
 def traced(
@@ -78,11 +70,8 @@ class _Tracer:
             raise NotImplementedError("the formula draws random numbers")
         if name not in FILLING and not self.changing.isdisjoint(map(_address, tensors)):
             raise NotImplementedError("the formula reads a learnt table, and not only its rows")
-        if (
-            func.is_view
-            or name in {*FILLING, "_unsafe_view"}
-            or not any(map(self._varies, tensors))
-        ):
+        is_view = func.is_view or name == "_unsafe_view"
+        if is_view or name in FILLING or not any(map(self._varies, tensors)):
             return
         if not isinstance(result, Tensor):
             raise NotImplementedError(f"the formula uses {name}")

@@ -23,6 +23,9 @@ class SGD:
         self.squares: Weights = {}  # unlike Adagrad, it remembers nothing
         uses = self._shared_uses(sampler)
         self.scales = {table: self.lr_scale(model, table) / uses[table] for table in uses}
+        for table, scales in self.scales.items():  # one for each row, or for each number
+            if scales.numel() > len(scales):
+                self.scales[table] = scales.expand_as(model.weights[table]).contiguous()
 
     @staticmethod
     def lr_scale(model: Embedding, table: str) -> Tensor | float:

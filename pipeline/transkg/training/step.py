@@ -34,15 +34,11 @@ class TrainStep:
         self, scorer: Scorer, new_triples: np.ndarray | None = None, first_new: int = 0
     ) -> None:
         settings, train = scorer.model.settings, scorer.graph.train
-        loss_class, self.rng = (
-            part_class("recipe", settings.recipe),
-            Rng(settings.seed, scorer.model.device),
-        )
-        work = len(train) * settings.epochs * settings.dim
         assert isinstance(scorer.model, Embedding)
-        large = work > (
-            FUSE_ABOVE if loss_class.can_fuse(scorer.model) else loss_class.compile_above
-        )
+        loss_class = part_class("recipe", settings.recipe)
+        least = FUSE_ABOVE if loss_class.can_fuse(scorer.model) else loss_class.compile_above
+        large = len(train) * settings.epochs * settings.dim > least
+        self.rng = Rng(settings.seed, scorer.model.device)
         compiled = new_triples is None and worthwhile(settings.compile, large)
         self.loss: Loss = loss_class(scorer, self.rng, compiled)
         self.model, self.first_new, model = self.loss.model, first_new, self.loss.model
