@@ -51,7 +51,7 @@ def speed(folder, model):
     triples = random.choice(graph.known, 10**6)
     triples[::2, 2] = random.integers(len(graph.entities), size=len(triples) // 2)
     yield (
-        "A million triples by `model.score`",
+        "A million triples by model.score",
         duration(timed(model.score, labelled(graph, triples))[0]),
     )
 
@@ -189,7 +189,7 @@ def main():
     keep_freed_memory()  # as the commands do
     for part in options.parts:
         found = parts[part](options.model, transkg.load(options.model))
-        rows = [[work, f"`{options.model.name}`", str(result)] for work, result in found]
+        rows = [[work, options.model.name, str(result)] for work, result in found]
         name = "_".join([part, *options.model.resolve().parts[-2:]])
         publish(name, ["Work", "Model", "Result"], rows)
 

@@ -87,7 +87,7 @@ def table_of(graph, triples, file):
 def pipeline(ours, earlier, scratch):
     repro = "dvc repro --force --no-run-cache"
     times = earlier.seconds(repro), ours.with_empty_cache().seconds(repro), ours.seconds(repro)
-    yield row("`dvc repro` on `geo`, eight models", EARLIER, *times)
+    yield row("dvc repro on geo, eight models", EARLIER, *times)
 
 
 def own_file(ours, earlier, scratch):
@@ -103,7 +103,7 @@ def own_file(ours, earlier, scratch):
             return release.seconds(f"{start} && {ending}", project, file)
 
     times = seconds(ours.with_empty_cache()), seconds(ours)
-    work = "30,000 triples to `discover`"
+    work = "30,000 triples to discover"
     yield row(work, f"{EARLIER}, eight models", seconds(earlier.with_empty_cache()), *times)
     yield row(
         work, f"{EARLIER}, our four models", seconds(earlier.with_empty_cache(), FOUR), *times
@@ -120,7 +120,7 @@ def score(ours, earlier, scratch):
         times = [
             x.seconds(f'transkg score models/geo/{model} "$1" >/dev/null', file) for x in releases
         ]
-        yield row(f"`score`, a million triples, `{model}`", EARLIER, *times)
+        yield row(f"score, a million triples, {model}", EARLIER, *times)
 
 
 def fit(ours, earlier, scratch):
@@ -131,7 +131,7 @@ def fit(ours, earlier, scratch):
     ours.with_empty_cache().seconds(python, OUR_FIT, small)
     warm = ours.seconds(python, OUR_FIT, large)
     theirs = ours.seconds(python, PYKEENS_FIT, large)
-    yield row("`fit`, 100 epochs of TransE on FB15K", "PyKEEN", theirs, cold, warm)
+    yield row("fit, 100 epochs of TransE on FB15K", "PyKEEN", theirs, cold, warm)
 
 
 def main():
