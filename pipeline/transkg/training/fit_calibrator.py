@@ -20,7 +20,7 @@ from transkg.training.candidates import Candidates, candidates
 from transkg.training.fit_network import Schedule, Task, fit_network
 from transkg.training.hard_negatives import standard_deviation
 
-SCHEDULE, FOLDS = Schedule(epochs=5, batch=1024, fewest_steps=32, lr=1e-2, decay=0.25), 2
+SCHEDULE, FOLDS = Schedule(epochs=8, batch=1024, lr=5e-3, decay=0.5), 2
 STRAIGHT = np.array([1, 0, 4.5], np.float32)  # the curve that the fit starts from
 SAMPLE = 50_000  # triples of a split, at most, for the quantiles and the thresholds
 PRIOR = 20  # triples' worth of the whole graph's figures, mixed into each relation's

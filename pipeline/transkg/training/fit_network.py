@@ -30,7 +30,6 @@ class Task(NamedTuple):
 class Schedule(NamedTuple):
     epochs: int
     batch: int
-    fewest_steps: int  # of an epoch
     lr: float
     decay: float
 
@@ -39,7 +38,7 @@ def fit_network(
     task: Task, checked: Tensor, fitted: Tensor, generator: torch.Generator, schedule: Schedule
 ) -> Network | None:
     """On the `fitted` rows, for as long as the `checked` ones gain. None if they never do."""
-    epochs, batch, fewest_steps, lr, decay = schedule
+    epochs, batch, lr, decay = schedule
     if len(checked) < 2 or not task.present.any():
         return None
     asked = task.relations[fitted[task.counted[fitted]]]
@@ -48,7 +47,7 @@ def fit_network(
     inputs = torch.cat([standardise(each).half() for each in task.inputs.split(batch)])
 
     weights = first_weights(inputs.shape[-1], 1 + int(fixed["rows"].max()), generator)
-    network, size = Network(fixed | weights), min(batch, math.ceil(len(fitted) / fewest_steps))
+    network, size = Network(fixed | weights), min(batch, math.ceil(len(fitted) / 64))
     moments = {name: np.zeros((2, each.numel()), np.float32) for name, each in weights.items()}
     steps, step = epochs * math.ceil(len(fitted) / size), 0
 

@@ -11,7 +11,7 @@ from transkg.training.examples import ABSENT, Examples, examples_of
 from transkg.training.fit_network import Schedule, Task, fit_network
 from transkg.training.held_out import HeldOut
 
-SCHEDULE = Schedule(epochs=6, batch=128, fewest_steps=64, lr=3e-3, decay=0.1)
+SCHEDULE = Schedule(epochs=6, batch=128, lr=3e-3, decay=0.1)
 CHECKED = 1 / 8  # of the examples, which choose the epoch
 
 
