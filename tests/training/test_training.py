@@ -167,6 +167,17 @@ def test_so_does_the_unscreened_step_that_a_gpu_takes(name):
     assert_step_is_right({"model": name, "recipe": "margin"}, way=lambda step: step.on_whole_batch)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_torch_compile_can_follow_the_whole_step_as_it_must_on_a_gpu(recipe):
+    model, step, batch = prepared(model="transet_plus", recipe=recipe)
+    compiled = torch.compile(step.gradients, fullgraph=True, dynamic=False, backend="eager")
+    found, expected = (
+        each(batch, model.gather(step.loss.row_ids(batch))) for each in (compiled, step.gradients)
+    )
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
+
+
 def test_bfloat16_products_move_a_step_only_a_little():
     moves = {}
     for precision in ("float32", "bfloat16"):

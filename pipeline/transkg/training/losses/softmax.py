@@ -120,7 +120,7 @@ class SoftmaxLoss(Loss):
 
     def queries(self, relations: Tensor, rows: Rows) -> tuple[Tensor, ...]:
         """Two (triples, sides), as `_by_side` gives them, and the (triples, sides, vectors, k) queries."""
-        assert self.kernel
+        assert self.kernel is not None
         return self._by_side(relations, rows, self.kernel.all_query_vectors)
 
     def _by_side(
@@ -153,7 +153,7 @@ class SoftmaxLoss(Loss):
         self, positive: Tensor, products: Tensor, weights: Tensor, shares: Tensor
     ) -> Tensor:
         """`products` is (queries, vectors of a query, negatives)."""
-        assert self.kernel
+        assert self.kernel is not None
         return self._cross_entropy(
             positive, self.kernel.combined(*products.unbind(1)), weights, shares
         )
