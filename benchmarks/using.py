@@ -35,6 +35,13 @@ def labelled(graph, triples):
     return pd.DataFrame(dict(zip(TRIPLE_COLUMNS, graph.labels(triples), strict=True)))
 
 
+def a_million_triples(graph, random):
+    """Half of them have a random tail."""
+    triples = random.choice(graph.known, 10**6)
+    triples[::2, 2] = random.integers(len(graph.entities), size=len(triples) // 2)
+    return triples
+
+
 def share_among(found, graph, triples):
     return len(found.merge(labelled(graph, graph.distinct(triples)))) / max(1, len(found))
 
@@ -48,8 +55,7 @@ def speed(folder, model):
     tails = [timed(model.predict, head, relation)[0] for head, relation, _ in asked]
     heads = [timed(model.predict, None, relation, tail)[0] for _, relation, tail in asked]
     yield "A loaded top-10 query, median", duration(np.median(tails + heads))
-    triples = random.choice(graph.known, 10**6)
-    triples[::2, 2] = random.integers(len(graph.entities), size=len(triples) // 2)
+    triples = a_million_triples(graph, random)
     yield (
         "A million triples by model.score",
         duration(timed(model.score, labelled(graph, triples))[0]),

@@ -13,11 +13,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pandas as pd
 
 from common import ROOT, duration, prepare
 from figures import publish
 from transkg.graph.graph import Graph
+from using import a_million_triples, labelled
 
 EARLIER = "c7cac5a"
 FOUR = "popularity, transet, transrft, transet_plus"
@@ -74,9 +74,7 @@ def row(work, against, theirs, cold, warm):
 
 
 def table_of(graph, triples, file):
-    frame = pd.DataFrame(
-        dict(zip(("head", "relation", "tail"), graph.labels(triples), strict=True))
-    )
+    frame = labelled(graph, triples)
     if file.suffix == ".tsv":
         frame.to_csv(file, sep="\t", header=False, index=False)
     else:
@@ -112,8 +110,7 @@ def own_file(ours, earlier, scratch):
 
 def score(ours, earlier, scratch):
     graph, random = Graph.load(Path(prepare("geo", scratch))), np.random.default_rng(0)
-    triples = random.choice(graph.known, 10**6)
-    triples[::2, 2] = random.integers(len(graph.entities), size=len(triples) // 2)
+    triples = a_million_triples(graph, random)
     file = table_of(graph, triples, scratch / "facts.parquet")
     for model in ("transet", "transet_plus"):
         releases = earlier, ours.with_empty_cache(), ours

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from transkg import cli
-from transkg.caching import cache_folder
+from transkg.caching import compiled_folder
 from transkg.compiling import inductor
 
 os.environ.setdefault("PYSTOW_HOME", tempfile.mkdtemp())  # where importing PyKEEN makes folders
 # Each test has a cache folder of its own, but compiling for each would take too long.
-os.environ.setdefault("TRANSKG_COMPILED", str(cache_folder() / "compiled"))
+os.environ.setdefault("TRANSKG_COMPILED", str(compiled_folder()))
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 from pykeen import losses, models
 from pykeen.evaluation import RankBasedEvaluator
-from pykeen.training import LCWATrainingLoop, SLCWATrainingLoop, TrainingCallback
+from pykeen.training import SLCWATrainingLoop, TrainingCallback
 from pykeen.triples import CoreTriplesFactory
 
 from trainers.peer import SGD_LR, Clock, Enough, ranking
@@ -40,14 +40,14 @@ def factory(graph, split, inverse=False):
     return CoreTriplesFactory(triples, len(graph.entities), len(graph.relations), inverse)
 
 
-def train(graph, values, after_batch, adam=False, against_all=False):
+def train(graph, values, after_batch):
     """Until the epochs end or `after_batch(model)` raises Enough."""
     loss = {
         "margin": lambda: losses.MarginRankingLoss(values["margin"], reduction="sum"),
         "adversarial": lambda: losses.NSSALoss(values["margin"], values["temperature"]),
         "softmax": losses.CrossEntropyLoss,
     }[values["recipe"]]()
-    triples, (kind, options) = factory(graph, "train", against_all), model_and_options(values)
+    triples, (kind, options) = factory(graph, "train"), model_and_options(values)
     model = kind(
         triples_factory=triples, embedding_dim=values["dim"], loss=loss, random_seed=0, **options
     )
@@ -55,23 +55,20 @@ def train(graph, values, after_batch, adam=False, against_all=False):
         if hasattr(part, "regularizer"):
             part.regularizer = None
     model.weight_regularizers = torch.nn.ModuleList()
-    if values["optimiser"] == "sgd" and not adam:
+    if values["optimiser"] == "sgd":
         optimiser = torch.optim.SGD(model.parameters(), SGD_LR)
     else:
-        optimiser = (torch.optim.Adam if adam else torch.optim.Adagrad)(
-            model.parameters(), values["lr"]
-        )
+        optimiser = torch.optim.Adagrad(model.parameters(), values["lr"])
 
     class AfterBatch(TrainingCallback):
         def post_batch(self, **_):
             after_batch(model)
 
-    sampling = {"negative_sampler_kwargs": {"num_negs_per_pos": values["negatives"]}}
-    loop = (LCWATrainingLoop if against_all else SLCWATrainingLoop)(
+    loop = SLCWATrainingLoop(
         model=model,
         triples_factory=triples,
         optimizer=optimiser,
-        **({} if against_all else sampling),
+        negative_sampler_kwargs={"num_negs_per_pos": values["negatives"]},
         automatic_memory_optimization=False,
     )
     with suppress(Enough):
