@@ -1,91 +1,142 @@
-"""An experiment is a folder with a params.yaml. It gets the checkout's stages, and runs under DVC."""
+"""An experiment: the runs of its params.yaml, and the table of their results."""
 
-import json
 import subprocess
-import sys
-import time
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from pathlib import Path
 
-import torch
+import numpy as np
+from filelock import FileLock
 
-from benchmarks.common import hardware
-from transkg.devices import pick_device
-from transkg.settings.params import RUN_DEFAULTS
+from benchmarks.common import hardware, prepare
+from experiments import search, table
+from transkg.devices import device_name, pick_device
+from transkg.errors import InputError
+from transkg.evaluation.classification import accuracies
+from transkg.evaluation.metrics import link_prediction
+from transkg.graph.graph import Graph
+from transkg.graph.index import TripleIndex
+from transkg.settings.resolve import run_settings
 from transkg.settings.yaml_file import read_yaml
-from transkg.writing import whole, write_json, write_text
+from transkg.training.fit import fit_uncalibrated
 
 HERE = Path(__file__).parent
+CACHE = HERE / "cache"
 NAMES = sorted(path.parent.name for path in HERE.glob("*/params.yaml"))
-RHOS = [step / 10 for step in range(10)]
+CLASSIFIED = ("wn11", "fb13")  # these serve only for triple classification
 
 
-def stored(path):
-    return json.loads(path.read_bytes()) if path.exists() else {}
+@dataclass
+class Experiment:
+    """In params.yaml, `runs` names each dataset's runs. A run's settings are `defaults`, then its
+    entry in `variants`, then its own. `split` is what they are measured on, with as many `seeds`.
+
+    With `start: search`, each run is tuned first. With `start: tuned`, it starts from its model's
+    settings in the experiment of that name.
+    """
+
+    folder: Path
+    device: str = "auto"
+
+    @cached_property
+    def params(self):
+        return {"defaults": {}, "variants": {}, "seeds": 1} | read_yaml(self.folder / "params.yaml")
+
+    @property
+    def runs(self):
+        return [(dataset, run) for dataset, runs in self.params["runs"].items() for run in runs]
+
+    def results(self, **values):
+        return table.where(table.read(self.folder / "results.csv"), **values)
+
+    def trials(self, **values):
+        return table.where(table.read(self.folder / "trials.csv"), **values)
+
+    def given(self, dataset, run):
+        """A run's settings before any tuning."""
+        listed = self.params["runs"][dataset]
+        own = isinstance(listed, dict) and listed[run] or {}
+        first = {"model": run, "stop_on": "accuracy" if dataset in CLASSIFIED else "mrr"}
+        return first | self.params["defaults"] | self.params["variants"].get(run, {}) | own
+
+    def values(self, dataset, run):
+        """A run's settings. This makes the trials that they still need."""
+        given, start = self.given(dataset, run), self.params.get("start")
+        if start == "search":
+            trial = partial(self._trial, dataset, run)
+            return given | search.search(run_settings(given).in_use(), trial)
+        if start:
+            other = Experiment(self.folder.with_name(start), self.device)
+            return other.values(dataset, given["model"]) | given
+        return given
+
+    def _trial(self, dataset, run, point):
+        """The figure on valid, or 0 if training diverges."""
+        key = {"dataset": dataset, "run": run} | point
+        if not self.trials(**key):
+            try:
+                valid = self._fit(dataset, self.given(dataset, run) | search.SHORT | point)[1][
+                    -1
+                ].valid
+            except InputError as error:
+                if not any(word in str(error) for word in ("diverged", "collapsed")):
+                    raise
+                valid = 0
+            row = key | {"valid": round(valid, 4), "commit": commit()}
+            table.add(self.folder / "trials.csv", row)
+        return self.trials(**key)[0]["valid"]
+
+    def make(self, dataset, run, seed):
+        """Train and measure one run, unless its result is there."""
+        key = {"dataset": dataset, "run": run, "seed": seed}
+        if self.results(**key):
+            return
+        scorer, history = self._fit(dataset, self.values(dataset, run) | {"seed": seed})
+        model, device = scorer.model, pick_device(self.device)
+        about = {
+            "epochs": len(history),
+            "parameters": sum(each.numel() for each in model.learnt.values()),
+            "hardware": device_name(device) if device.type == "cuda" else hardware().split(",")[0],
+            "commit": commit(),
+        }
+        table.add(self.folder / "results.csv", key | about | measured(scorer, self.params["split"]))
+        if (self.folder.name, dataset, seed) == ("tuned", "fb15k", 0):
+            np.save(CACHE / f"{run}.npy", model.entity_vectors())  # for the figures
+
+    def _fit(self, dataset, values):
+        return fit_uncalibrated(graph_of(dataset), run_settings(values | {"device": self.device}))
 
 
-def projects(name):
-    """Folders and their params. `rho` is set only at the top level, so each value has a folder."""
-    params = read_yaml(HERE / name / "params.yaml")
-    if name == "rho":
-        return {HERE / name / str(rho): params | {"rho": rho} for rho in RHOS}
-    return {HERE / name: params}
+def measured(scorer, split):
+    """On valid, test plays no part, not even as a filter."""
+    graph = scorer.graph
+    figures = {"accuracy": round(accuracies(scorer, *{"valid", split})[split], 4)}
+    if scorer.model.settings.stop_on == "accuracy":
+        return figures
+    triples = graph.splits[split]
+    known = scorer.known if split == "test" else TripleIndex(graph, np.r_[graph.train, triples])
+    metrics = link_prediction(scorer, triples, known, [10])[0]
+    figures |= metrics["filtered"] | {"unlinked_mrr": metrics["unlinked"]["mrr"]}
+    for prefix, group in {"raw": "raw", "plain": "without_neighbourhood"}.items():
+        figures |= {f"{prefix}_{key}": value for key, value in metrics.get(group, {}).items()}
+    for side, categories in metrics["hits_at_10_by_category"].items():
+        figures |= {f"{side} {name}": value for name, value in categories.items()}
+    return figures
 
 
-def listed(params):
-    """The runs that `train.datasets` names: a paper does not try every model on every dataset."""
-    layers = params["train"]["datasets"]
-    return [(dataset, run) for dataset in params["datasets"] for run in layers[dataset]]
+@cache
+def graph_of(dataset):
+    """A built-in dataset, or else the split in the folder of that name under inputs/."""
+    CACHE.mkdir(exist_ok=True)
+    with FileLock(CACHE / f"{dataset}.lock"):
+        if not (CACHE / dataset).exists():
+            own = HERE / "inputs" / dataset
+            prepare(str(own) if own.exists() else dataset, CACHE)
+    return Graph.load(CACHE / dataset)
 
 
-def chosen(names, wanted):
-    if unknown := min(set(wanted) - set(names), default=None):
-        sys.exit(f"No run is called {unknown}. There are: {', '.join(names)}")
-    return wanted or names
-
-
-def run(name, wanted, missing):
-    for folder, params in projects(name).items():
-        prepare(folder, params)
-        if folder.name != name:
-            write_json(folder / "params.yaml", params)  # JSON is YAML too
-        runs = {f"{dataset}-{run}": (dataset, run) for dataset, run in listed(params)}
-        for key in chosen(list(runs), wanted):
-            if not (missing and (folder / "metrics/{}/{}.json".format(*runs[key])).exists()):
-                reproduce(folder, *runs[key], params.get("device", "auto"))
-
-
-def prepare(folder, params):
-    """With a .dvc of its own, the folder is no part of the checkout's pipeline."""
-    launcher = "../" * len(folder.relative_to(HERE.parent).parts) + "pipeline/run.py"
-    stages = (HERE.parent / "dvc.yaml").read_text().replace("pipeline/run.py", launcher)
-    for key in {"rho", "seed"} - params.keys():  # DVC has no default for a key that the file lacks
-        stages = stages.replace(f"${{{key}}}", str(getattr(RUN_DEFAULTS, key)))
-    settings = (HERE.parent / ".dvc/config").read_text()
-    write_text(folder / ".dvc/config", f"{settings}    no_scm = true\n")
-    write_text(folder / "dvc.yaml", stages)
-
-
-def reproduce(folder, dataset, run, device):
-    def repro(stage):
-        if subprocess.run(["dvc", "repro", stage], cwd=folder).returncode:
-            sys.exit(1)
-
-    repro(f"split@{dataset}")
-    start, resumed = time.time(), any(folder.glob(f"data/_checkpoints/{dataset}-{run}@*"))
-    repro(f"train@{dataset}-{run}")
-    seconds = time.time() - start
-    if (folder / "models" / dataset / run / "model.json").stat().st_mtime > start:
-        # Apart from the metrics, which hold nothing that differs between machines.
-        record = {"hardware": machine(device), "seconds": None if resumed else round(seconds)}
-        path = folder / "timings.json"
-        timings = stored(path)
-        with whole(path) as temporary:
-            write_json(temporary, dict(sorted((timings | {f"{dataset}-{run}": record}).items())))
-    repro(f"evaluate@{dataset}-{run}")
-
-
-def machine(device):
-    if (device := pick_device(device)).type == "cuda":
-        return torch.cuda.get_device_name(device)
-    threads = torch.get_num_threads()
-    return f"{hardware().rpartition(',')[0]}, {threads} thread{'s' * (threads > 1)}"
+@cache
+def commit():
+    return subprocess.check_output(
+        "git rev-parse --short HEAD".split(), cwd=HERE, text=True
+    ).strip()

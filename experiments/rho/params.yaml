@@ -1,8 +1,16 @@
-# TransET with each rho from 0 to 0.9. Each value gets a folder beside this file.
-datasets: [fb15k]
-models: [transet]
-train:
-  defaults: {recipe: margin, slot_types: declared, dim: 100, epochs: 1000, check_every: 25, patience: 4, check_facts: 5000}
-  datasets:
-    fb15k:
-      transet: {margin: 0.25}
+# The tuned TransET with each rho.
+split: valid
+start: tuned
+defaults: {model: transet}
+runs:
+  fb15k:
+    "0.0": {rho: 0.0}
+    "0.1": {rho: 0.1}
+    "0.2": {rho: 0.2}
+    "0.3": {rho: 0.3}
+    "0.4": {rho: 0.4}
+    "0.5": {rho: 0.5}
+    "0.6": {rho: 0.6}
+    "0.7": {rho: 0.7}
+    "0.8": {rho: 0.8}
+    "0.9": {rho: 0.9}
