@@ -23,7 +23,7 @@ from transkg.training.fit import fit_uncalibrated
 HERE = Path(__file__).parent
 CACHE = HERE / "cache"
 NAMES = sorted(path.parent.name for path in HERE.glob("*/params.yaml"))
-CLASSIFIED = ("wn11", "fb13")  # these serve only for triple classification
+CLASSIFIED = ("wn11", "fb13")  # the papers judge these by accuracy, and the others by Hits@10
 
 
 @dataclass
@@ -55,8 +55,8 @@ class Experiment:
     def given(self, dataset, run):
         """A run's settings before any tuning."""
         listed = self.params["runs"][dataset]
-        own = isinstance(listed, dict) and listed[run] or {}
-        first = {"model": run, "stop_on": "accuracy" if dataset in CLASSIFIED else "mrr"}
+        own = (listed[run] or {}) if isinstance(listed, dict) else {}
+        first = {"model": run, "stop_on": "accuracy" if dataset in CLASSIFIED else "hits_at_10"}
         return first | self.params["defaults"] | self.params["variants"].get(run, {}) | own
 
     def values(self, dataset, run):
@@ -137,6 +137,5 @@ def graph_of(dataset):
 
 @cache
 def commit():
-    return subprocess.check_output(
-        "git rev-parse --short HEAD".split(), cwd=HERE, text=True
-    ).strip()
+    command = ["git", "rev-parse", "--short", "HEAD"]
+    return subprocess.check_output(command, cwd=HERE, text=True).strip()

@@ -5,10 +5,12 @@ from pathlib import Path
 import pytest
 from dvc.utils.serialize import load_yaml
 
+from docs import settings_page
 from transkg.errors import InputError
 from transkg.settings.data import BUILT_IN
 from transkg.settings.params import read_params, resolve
 from transkg.settings.resolve import MODELS, accepted_by
+from transkg.settings.tuning import TUNED
 from transkg.settings.unused import unused_settings
 from transkg.settings.yaml_file import parse_yaml, read_yaml
 from transkg.stages import configure
@@ -185,9 +187,50 @@ def test_the_shipped_params_serve_every_model_on_every_dataset():
     assert len(runs) == len(BUILT_IN) * len(MODELS)
 
 
-def test_the_manual_lists_every_setting():
-    manual = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
-    assert [key for key in accepted_by(*MODELS).model_fields if f"`{key}`" not in manual] == []
+def test_the_manual_lists_every_setting_as_the_code_has_it():
+    manual = settings_page.PAGE.read_text(encoding="utf-8")
+    assert manual == settings_page.with_tables(manual), "run python docs/settings_page.py"
+    assert [key for key in accepted_by(*MODELS).model_fields if f"| `{key}`" not in manual] == []
+
+
+@pytest.mark.parametrize("folder", ["", "pipeline/transkg/project"])
+def test_any_project_has_the_benchmarks_tuning_and_names_no_unused_dataset(folder):
+    values = read_yaml(ROOT / folder / "params.yaml")
+    assert not values["sample"] and "datasets" not in values["train"]
+    values |= {"datasets": [*TUNED, "geo"], "sources": {"db100k": {"splits": "any"}}}
+    runs = resolve(values | {"models": list(MODELS)}).runs
+    for dataset, models in TUNED.items():
+        for model, tuned in models.items():
+            assert tuned.items() <= runs[dataset, model].in_use().items()
+            assert not tuned.items() <= runs["geo", model].in_use().items()
+
+
+def test_a_users_settings_win_over_the_tuning_which_stays_out_of_other_recipes():
+    def rotate(own, dataset="wn18rr"):
+        text = f"{{datasets: [{dataset}], models: [rotate], train: {{defaults: {own}}}}}"
+        return params(text).runs[dataset, "rotate"]
+
+    assert (rotate("{n3: 0.5}").n3, rotate("{n3: 0.5}").lr) == (
+        0.5,
+        TUNED["wn18rr"]["rotate"]["lr"],
+    )
+    for own in ("{recipe: margin}", "{lr: 0.001}", "{margin: 2}"):
+        assert rotate(own) == rotate(own, "geo")
+
+
+def test_no_run_reads_the_names_of_db100k_unless_asked_to():
+    runs = params("""
+        {datasets: [db100k], sources: {db100k: {splits: any}}, models: [popularity, transe, transh],
+         train: {defaults: {evidence: true, recipe: margin}, models: {transh: {text: true}}}}
+    """).runs
+    assert [run.text for run in runs.values()] == [False, False, True]
+
+
+def test_a_run_may_have_its_own_rho():
+    runs = params("""
+        {rho: 0.5, models: [transet, low], train: {models: {low: {model: transet, rho: 0.1}}}}
+    """).runs
+    assert [run.rho for run in runs.values()] == [0.5, 0.1]
 
 
 @pytest.mark.parametrize(("recipe", "temperature"), [("auto", 4), ("adversarial", 1)])
@@ -211,6 +254,10 @@ def test_yaml_means_what_it_means_to_dvc(tmp_path):
     [
         ("rho: 0.9", []),
         ("{rho: 0.9, models: [transe, transet]}", []),
+        (
+            "{rho: 0.9, train: {models: {transet: {rho: 0.1}}}}",
+            ["rho is overridden for transet on geo by train.models.transet.rho."],
+        ),
         ("{rho: 0.9, models: [transe]}", ["no run reads rho."]),
         ("{rho: 0.9, train: {defaults: {sampler: uniform}}}", ["no run reads rho."]),
         (

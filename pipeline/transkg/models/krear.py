@@ -24,7 +24,9 @@ from transkg.settings.base import Count, NonNegative
 class KREAR(Translation):
     class Settings(Translation.Settings):
         attribute_values: Count = 50
+        """An attribute has at most this many values."""
         correlation: NonNegative = 0.1
+        """The weight of the correlation between attributes."""
 
     settings: Settings
 

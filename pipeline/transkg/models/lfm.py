@@ -18,7 +18,9 @@ from transkg.settings.base import Positive, PositiveCount
 class LFM(Bilinear):
     class Settings(Bilinear.Settings):
         factors: PositiveCount = 200
+        """How many rank-one factors the relations share."""
         mixture_limit: Positive = 1.0
+        """The largest mean size of a relation's weights α; lower is sparser."""
 
     settings: Settings
 

@@ -20,6 +20,7 @@ class NTN(Embedding):
     class Settings(Embedding.Settings):
         recipes = ("adversarial",)
         slices: PositiveCount = 2
+        """How many slices a relation's tensor has."""
 
     settings: Settings
 

@@ -29,8 +29,11 @@ class TKRL(Translation):
         by_recipe = {"softmax": {"sampler": "typed", "reverse": True}}
         slot_types: SlotSource = "declared"
         encoder: Literal["whe", "rhe"] = "whe"
+        """`whe` is the weighted sum of the matrices, and `rhe` their product."""
         levels: PositiveCount = 3
+        """How many levels of the type hierarchy count."""
         eta: Number = Field(default=0.1, gt=0, lt=1, description="a number above 0 and below 1")
+        """In `whe`, a level weighs η / (1 − η) of the one below."""
 
     settings: Settings
 

@@ -33,6 +33,7 @@ class TransET(Translation):
         defaults = {"sampler": "typed"}
         slot_types: SlotSource = "auto"
         type_rate: Annotated[NonNegative, OnlyIf(lambda run: run.optimiser == "sgd")] = 0.01
+        """The type vectors' share of SGD's `lr`."""
 
     settings: Settings
 

@@ -25,8 +25,10 @@ class TransETPlus(TransET):
         recipes = ("softmax",)
         defaults = {"sampler": "typed", "reverse": True, "evidence": True, "rotation": True}
         rotation: Switch = False  # which is what a folder means if it does not say
+        """Rotate the head's kernel. It helps symmetric relations, and slows the first epochs."""
         # c acts on every triple of its slots, and at Adagrad's full rate it overfits.
         kernel_rate: Annotated[NonNegative, OnlyIf(lambda run: run.optimiser == "adagrad")] = 0.05
+        """The kernels' share of Adagrad's `lr`."""
 
     settings: Settings
 

@@ -20,6 +20,7 @@ class TransR(Translation):
             "adversarial L2": {"margin": 4.0, "temperature": 2.0},
         }
         relation_dim: Automatic = None
+        """The size of a relation's vector. `auto` is `dim`."""
 
         def suits(self, given: Values) -> bool:
             return self.recipe == "margin" or not given.keys() & {"lr", "margin", "optimiser"}

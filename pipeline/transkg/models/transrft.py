@@ -22,6 +22,7 @@ class TransRFT(Translation):
         defaults = {"norm": 1, "neighbourhood": "scoring"}
         by_recipe = {"softmax": {"norm": 2, "reverse": True}}
         slack: NonNegative = 0.1
+        """How far the translation can flex; 0 turns it off."""
 
     settings: Settings
 

@@ -14,8 +14,8 @@ models: [popularity, transet, transrft, transet_plus]
 #   ready: {splits: inputs/ready}  # holds train.tsv, valid.tsv and test.tsv
 sources: {}
 
-sample:  # the dense part to use of a large graph, or `all`
-  dbpedia: {entities: 98000, triples: 600000}
+# The dense part to use of a large graph. For example, mine: {entities: 98000, triples: 600000}
+sample: {}
 
 split:  # with a seed of its own, so that runs of different seeds share a test set
   valid: 0.1
@@ -26,7 +26,7 @@ split:  # with a seed of its own, so that runs of different seeds share a test s
 train:  # the later layer wins; `auto` is the model's own default
   defaults:
     recipe: auto
-    dim: 100
+    dim: auto
     lr: auto
     margin: auto
     batch_size: auto

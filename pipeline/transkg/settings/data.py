@@ -66,21 +66,30 @@ class SourceSettings(TableSettings):
 
 class SampleSettings(Settings):
     entities: PositiveCount = 98_000
+    """How many entities a dense sample keeps."""
     triples: PositiveCount = 600_000
+    """How many triples it keeps."""
     seed: Seed = 0
+    """Of the sample."""
 
 
 class SplitSettings(Settings):
     valid: HeldOut = 0.1
+    """The share of the triples to choose by."""
     test: HeldOut = 0.1
+    """The share to report on."""
     seed: Seed = 0
+    """Of the split. A ready split reads only this, for its false triples."""
     group_pairs: Switch | Literal["auto"] = Field("auto", description="auto, true or false")
+    """`auto` splits symmetric, inverse and twin relations by entity pair; `true` all; `false` none."""
 
 
 class EvaluateSettings(Settings):
     hits_at: Annotated[list[PositiveCount], BeforeValidator(_listed)] = Field(
         [1, 3, 10], description="a list of whole numbers, 1 or more"
     )
+    """The k of Hits@k."""
     facts: PositiveCount | Literal["auto", "all"] = Field(
         "auto", description="auto, all, or a whole number, 1 or more"
     )
+    """How many triples to rank, or `all`. `auto` is all, but 5,000 once test triples × entities pass 10¹²."""

@@ -10,8 +10,15 @@ Sampler = Literal["uniform", "bernoulli", "typed", "typed_bernoulli", "typed_by_
 
 class SamplerSettings(RunSettings):
     sampler: Sampler = "uniform"
+    """`uniform`, `bernoulli`, `typed` or `typed_bernoulli`, which go by `rho`, or TKRL's `typed_by_size`."""
     type_boost: Annotated[NonNegative, OnlyIf(lambda run: run.sampler == "typed_by_size")] = 10.0
+    """In `typed_by_size`, a member of the type weighs as much as this many other entities, plus one."""
     slot_types: Annotated[SlotSource, OnlyIf(lambda run: "typed" in run.sampler)] = "auto"
+    """`declared`; `inferred` from train for a slot that has none; or `auto`, which is the first
+    unless the graph declares no type at all, and then gives each slot its own."""
     near: Share = 0.0
+    """The share of negatives taken from the replaced entity's nearest."""
     near_count: Annotated[PositiveCount, OnlyIf(lambda run: run.near)] = 50
+    """How many count as nearest."""
     near_every: Annotated[PositiveCount, OnlyIf(lambda run: run.near)] = 25
+    """Epochs between searches for them, each of which compares all pairs of entities."""

@@ -1,6 +1,7 @@
 """params.yaml: read, checked as a whole, and resolved into the settings of each run."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,13 @@ from transkg.settings.data import (
 from transkg.settings.names import check_apart, check_name
 from transkg.settings.resolve import MODELS, check_layer, model_settings, run_settings
 from transkg.settings.run import RunSettings, Values
+from transkg.settings.tuning import TUNED
 from transkg.settings.yaml_file import read_yaml
 
-TOP_LEVEL_ONLY = {"rho", "device"}
 PATH_KEYS = ("triples", "ontology", "types", "nodes", "splits")  # of a `sources` entry
 RUN_DEFAULTS = RunSettings.parse({})
-TUNED_FOR = ("db100k",)  # benchmarks that have settings in params.yaml, but that users must bring
+
+Place = tuple[str, ...]  # the keys that lead to a section, or to a setting
 
 
 class TopLevel(Settings):
@@ -62,6 +64,14 @@ class Params:
 
     def comes_split(self, dataset: str) -> bool:
         return _comes_split(dataset, self.sources)
+
+    def section(self, place: Place) -> Values:
+        return reduce(lambda section, key: section.get(key) or {}, place, self.written)
+
+
+def own_layers(dataset: str, run: str) -> tuple[Place, Place]:
+    """The sections that set a run apart from the others. The later wins."""
+    return ("train", "models", run), ("train", "datasets", dataset, run)
 
 
 def read_params(path: Path, **instead: Any) -> Params:
@@ -131,8 +141,10 @@ def _layered(top: TopLevel, datasets: list[str]) -> dict[tuple[str, str], Values
     layers = TrainLayers.parse(top.train, "train")
     if "model" in mapping(layers.defaults, "train.defaults"):
         raise InputError("train.defaults.model: name a run's model under train.models")
+    if "rho" in mapping(layers.defaults, "train.defaults"):
+        raise InputError("train.defaults.rho: set `rho` at the top level, or for one run")
     everywhere = _over({name: {"model": name} for name in MODELS}, layers.models, "train.models")
-    by_dataset = dict.fromkeys([*datasets, *TUNED_FOR], everywhere)
+    by_dataset = dict.fromkeys([*datasets, *TUNED], everywhere)
     for dataset, runs in mapping(layers.datasets, "train.datasets").items():
         if dataset not in by_dataset:
             raise unknown("dataset", f"train.datasets.{dataset}", str(dataset), datasets)
@@ -144,7 +156,11 @@ def _layered(top: TopLevel, datasets: list[str]) -> dict[tuple[str, str], Values
 
     for dataset in top.datasets:
         _check_list(top.models, "models", "model", list(by_dataset[dataset]))
-    return {(d, name): shared | by_dataset[d][name] for d in top.datasets for name in top.models}
+    return {
+        (dataset, name): shared | by_dataset[dataset][name] | {"dataset": dataset}
+        for dataset in top.datasets
+        for name in top.models
+    }
 
 
 def _run(dataset: str, name: str, values: Values) -> RunSettings:
@@ -168,8 +184,8 @@ def _over(earlier: dict[str, Values], section: Any, where: str) -> dict[str, Val
 
 
 def _layer(values: Any, where: str, *models: str) -> Values:
-    if key := min(TOP_LEVEL_ONLY & mapping(values, where).keys(), default=None):
-        raise InputError(f"{where}.{key}: set `{key}` at the top level, and nowhere else")
+    if "device" in mapping(values, where):
+        raise InputError(f"{where}.device: set `device` at the top level, and nowhere else")
     return check_layer(values, where, *models)
 
 

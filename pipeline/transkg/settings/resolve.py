@@ -17,6 +17,7 @@ from transkg.settings.parts import (
     part_settings,
 )
 from transkg.settings.run import RunSettings, Values
+from transkg.settings.tuning import RECIPE, REQUIRED, TUNED
 
 Part = type[RunSettings]  # the `Settings` of a model, a loss or a feature
 
@@ -56,8 +57,11 @@ def run_settings(values: Values) -> RunSettings:
     """`values`, over the defaults of their model, over those of its loss.
 
     Unless they name a recipe, it is the first of the model's own that suits them and reads the most.
+    If their `dataset` is a benchmark, its tuning replaces the defaults, and has no say in the recipe.
     """
     given = {key: value for key, value in values.items() if value != "auto"}
+    dataset = given.pop("dataset", None)
+    given = REQUIRED.get(dataset, {}) | given
     model = model_settings(given["model"])
     if given.get("evidence"):  # which includes what the neighbourhood knows
         given = {"neighbourhood": "none"} | given
@@ -77,7 +81,10 @@ def run_settings(values: Values) -> RunSettings:
         suits = all(part.suits(settings, given) for part in parts)
         return suits, len(given.keys() & settings.in_use().keys())
 
-    return max(possible, key=merit)
+    settings = max(possible, key=merit)
+    if settings.recipe == RECIPE and (tuned := TUNED.get(dataset, {}).get(settings.model)):
+        return _with_defaults(model, RECIPE, tuned | given)
+    return settings
 
 
 def _with_defaults(model: Part, recipe: Any, given: Values) -> RunSettings:

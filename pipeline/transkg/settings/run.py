@@ -1,6 +1,6 @@
 """The settings that every run has. Its model, loss and features each add their own.
 
-docs/settings.md explains them.
+The text under each setting becomes its row in docs/settings.md.
 """
 
 from collections.abc import Callable
@@ -68,53 +68,82 @@ class RunSettings(Settings):
     source: ClassVar[ModelSource]  # of the run's model
 
     model: str = Field(default="transet", description="a model's name, or file.py:Class")
+    """A built-in model, or your own as `file.py:Class`. By default it is the run's name."""
     seed: Seed = 0
+    """Of the weights and the sampling."""
     repeats: PositiveCount = 1
+    """How many seeds to train with."""
     device: Device = "auto"
+    """`cpu`, `cuda` or `cuda:N`. `auto` takes a GPU if torch can run a kernel on it."""
     compile: Literal["auto", "always", "never"] = "auto"
+    """`auto` fuses or compiles when the job repays the wait; or `always`, `never`."""
 
     dim: PositiveCount = 100
+    """The size of a vector; in complex numbers for `complex` and `rotate`."""
     reverse: Switch = False
+    """Each relation has separate parameters for predicting its head."""
     neighbourhood: Literal["none", "scoring", "loss"] = "none"
+    """Where TransRFT's ω applies: `none`, `scoring`, or also in the `loss`."""
     neighbour_weight: Annotated[Share | None, OnlyIf(lambda run: run.neighbourhood != "none")] = (
         Field(default=None, description="auto, or a number from 0 to 1")
     )
+    """ω's λ. `auto` chooses it on valid; in the loss, it is 1."""
     evidence: Switch = False
+    """Re-rank by rules, neighbourhoods and text."""
     features: Annotated[
         tuple[Annotated[str, _one_of("feature")], ...], OnlyIf(lambda run: run.evidence)
     ] = Field(
         default=FEATURES,
         description=f"a list of any of {', '.join(names('feature'))}",
     )
+    """The features that evidence reads."""
     shortlist: Annotated[Count, OnlyIf(lambda run: run.evidence)] = 128
+    """How many candidates of a query are re-ranked. 0 keeps to the quicker first stage."""
     hidden: Annotated[Share, OnlyIf(lambda run: run.evidence and run.shortlist)] = Field(
         default=0.0, le=0.5, description="a number from 0 to 0.5"
     )
+    """A share of train, up to 0.5, that gives the re-ranker more examples."""
     text: Annotated[Switch, OnlyIf(lambda run: run.evidence)] = True
+    """Whether evidence reads names and descriptions."""
     text_model: Annotated[str | None, OnlyIf(lambda run: run.evidence and run.text)] = Field(
         default=None, description="a sentence-transformers name or folder"
     )
+    """A sentence-transformers name or folder, for sentence vectors."""
 
     rho: Annotated[Share, OnlyIf(lambda run: run.draws_by_rho)] = 0.3
+    """The share of negatives that a typed sampler draws from the slot's type."""
 
     recipe: Annotated[str, _one_of("recipe")] = Field(
         default="margin", description=f"one of {', '.join(names('recipe'))}"
     )
+    """The loss and its negatives: `margin`, `adversarial` or `softmax`."""
     optimiser: Literal["sgd", "adagrad"] = "sgd"
+    """`sgd` or `adagrad`."""
     lr: Positive = 0.1
+    """The learning rate."""
     batch_size: Automatic = None
+    """`auto` is 2,048, or 4,800 for `margin`; on a small graph a sixteenth of train, but 256 or more."""
     shared_rows: Annotated[Literal["mean", "sum"], OnlyIf(lambda run: run.optimiser == "sgd")] = (
         "mean"
     )
+    """With SGD, a relation's gradients in a batch are averaged. `sum` is as printed, and can diverge."""
     averaging: Share = 0.0
+    """The share of the running average of the weights that an epoch keeps."""
 
     epochs: PositiveCount = 500
+    """At most this many."""
     patience: Count = 3
+    """Stop after this many checks without a gain, with the best weights. 0 runs every epoch, unchecked."""
     min_gain: NonNegative = 0.002
+    """By how much a check must beat the best so far."""
     lr_decay: Share = 0.5
-    stop_on: Literal["mrr", "accuracy"] = "mrr"
+    """Multiplies `lr` after each check without a gain."""
+    stop_on: Literal["mrr", "hits_at_10", "accuracy"] = "mrr"
+    """What a check measures on valid: `mrr`, `hits_at_10` or `accuracy`."""
     check_every: PositiveCount = 20
+    """Epochs between checks."""
     check_facts: PositiveCount = 2000
+    """How many valid triples a check ranks."""
 
     @property
     def scale(self) -> str:

@@ -2,14 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import reduce
 
-from transkg.settings.params import RUN_DEFAULTS, Params
-from transkg.settings.run import Values
+from transkg.settings.params import RUN_DEFAULTS, Params, Place, own_layers
 
-Place = tuple[str, ...]  # the keys that lead to a section, or to a setting
-
-# A new params.yaml spells these defaults out, so they are no choice of the user's.
+# A params.yaml from `init` may spell these defaults out, so they are no choice of the user's.
 SPELT_OUT = {
     ("rho",): RUN_DEFAULTS.rho,
     ("seed",): RUN_DEFAULTS.seed,
@@ -20,17 +16,12 @@ SPELT_OUT = {
 def unused_settings(params: Params) -> Iterator[str]:
     """Sentences on what a later layer overrides, and on what no run reads."""
     # Not train.datasets, which may hold settings for many datasets that are not in use.
-    by_run = [("train", "models", run) for run in _section(params, ("train", "models"))]
+    by_run = [("train", "models", run) for run in params.section(("train", "models"))]
     given = {place for layer in by_run for place in _chosen(params, layer)}
     read, overridden = set(), defaultdict(list)
     for (dataset, run), settings in params.runs.items():
-        layers = (
-            (),
-            ("train", "defaults"),
-            ("train", "models", run),
-            ("train", "datasets", dataset, run),
-        )
-        last = {key: (*layer, key) for layer in layers for key in _section(params, layer)}
+        layers = (), ("train", "defaults"), *own_layers(dataset, run)
+        last = {key: (*layer, key) for layer in layers for key in params.section(layer)}
         used = settings.in_use()
         for layer in layers:
             for place, value in _chosen(params, layer).items():
@@ -49,11 +40,7 @@ def _chosen(params: Params, layer: Place) -> dict[Place, object]:
     """The training settings that the user gave in a layer."""
     return {
         (*layer, key): value
-        for key, value in _section(params, layer).items()
+        for key, value in params.section(layer).items()
         if (key != "model" if layer else key in ("rho", "seed"))
         and value not in ("auto", SPELT_OUT.get((*layer, key), "auto"))
     }
-
-
-def _section(params: Params, place: Place) -> Values:
-    return reduce(lambda section, key: section.get(key) or {}, place, params.written)

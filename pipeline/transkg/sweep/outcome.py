@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from transkg.report.tables import markdown
-from transkg.settings.params import TOP_LEVEL_ONLY
+from transkg.settings.params import Params, own_layers
 from transkg.settings.run import Values
 from transkg.sweep.space import Space
 from transkg.sweep.trial import Trial
@@ -62,16 +62,18 @@ def write_outcome(space: Space, trials: list[Trial], folder: Path) -> None:
         figure.savefig(folder / f"{key}.png", dpi=120)
 
 
-def command(values: Values, dataset: str, run: str, lists: dict[str, list[str]]) -> str:
+def command(values: Values, dataset: str, run: str, params: Params) -> str:
     """The `dvc exp run` command that trains the run with these values.
 
-    `lists` holds params.yaml's `datasets` and `models`, which are overridden if they lack the run.
+    It overrides `datasets` and `models` if they lack the run.
     """
-    changes = []
-    if dataset not in lists["datasets"] or run not in lists["models"]:
-        others = lists["models"] if lists["datasets"] == [dataset] else []
+    changes, layers = [], own_layers(dataset, run)
+    if dataset not in params.datasets or run not in params.models:
+        others = params.models if params.datasets == [dataset] else []
         changes = [f"datasets=[{dataset}]", f"models=[{','.join([*others, run])}]"]
+    has_own_rho = any("rho" in params.section(layer) for layer in layers)
     for key, value in values.items():
-        place = "" if key in TOP_LEVEL_ONLY else f"train.datasets.{dataset}.{run}."
+        # Where it can, rho stays at the top level, so that a later `-S rho=…` still acts.
+        place = "" if key == "rho" and not has_own_rho else f"{'.'.join(layers[-1])}."
         changes.append(f"++{place}{key}={_written(value)}")  # ++ sets a key, or adds it
     return shlex.join(["dvc", "exp", "run", *(word for each in changes for word in ("-S", each))])

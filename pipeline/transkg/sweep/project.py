@@ -79,8 +79,7 @@ def sweep(
     print(f"{summary(space, done)} The table and plots are in {folder}.")
     if done[0].state != "complete":
         raise InputError(f"no trial ran to its end. The first error: {done[-1].error}")
-    lists = {"datasets": listed.datasets, "models": listed.models}
-    line = command(space.fixed | done[0].point, dataset, run, lists)
+    line = command(space.fixed | done[0].point, dataset, run, listed)
     with whole(folder / "best.sh") as temporary:
         write_text(temporary, line + "\n")
     print(f"To build the best in the pipeline:\n\n{line}")

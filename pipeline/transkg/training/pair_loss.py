@@ -41,6 +41,7 @@ class PairLoss(Loss):
     class Settings(SamplerSettings):
         defaults = {"optimiser": "adagrad", "epochs": 100, "check_every": 5}
         negatives: PositiveCount = 4
+        """For each triple; under softmax, for each batch."""
 
     settings: Settings
     treats_triples_alone = True

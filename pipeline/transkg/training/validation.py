@@ -33,4 +33,6 @@ class Validator:
         if self.stop_on == "accuracy":
             return [accuracies(each, "valid").get("valid", 0) for each in scorers]
         ranks = rank_each(scorers, self.triples, self.known, times=self.times)
+        if self.stop_on == "hits_at_10":
+            return [float(np.mean(each.filtered <= 10)) for each in ranks]
         return [float(np.mean(1 / each.filtered)) for each in ranks]

@@ -18,6 +18,7 @@ class Translation(Embedding):
     class Settings(Embedding.Settings):
         by_recipe = {"softmax": {"reverse": True}}
         norm: Norm = 2
+        """L1 or L2."""
 
     settings: Settings
 

@@ -23,6 +23,7 @@ class Paths(SparseFeature):
         path_length: Annotated[Integer, Field(ge=1, le=6)] | None = Field(
             default=None, description="auto, or a number from 1 to 6"
         )
+        """The most steps in a rule, from 1 to 6. `auto` goes by the graph's density."""
 
     columns = tuple(f"{kind} of {length}" for kind in ("best rule", "paths") for length in LENGTHS)
     only_for = True

@@ -18,6 +18,7 @@ class MarginLoss(PairLoss):
         defaults = {}
         by_scale = {"L1": {"lr": 0.02, "margin": 3.0}}  # an L1 distance is about √dim times an L2
         margin: NonNegative = 0.5
+        """The margin of the loss."""
         negatives: Annotated[PositiveCount, OnlyIf(lambda run: False)] = 1
 
         def check(self, given: Values) -> None:

@@ -39,12 +39,17 @@ class SoftmaxLoss(Loss):
         negative_weight: Positive | None = Field(
             default=None, description="auto, or a number above 0"
         )
+        """How many times a negative counts under softmax."""
         sampler: Literal["uniform", "typed"] = "uniform"
         slot_types: Annotated[SlotSource, OnlyIf(lambda run: run.sampler == "typed")] = "auto"
         temperature: NonNegative = 1.0
+        """Multiplies the distances in a softmax."""
         n3: NonNegative = 0.02
+        """The weight of the N3 penalty."""
         squared: Annotated[Switch, OnlyIf(lambda run: run.scale != "product")] = False
+        """Use the squared distance as the logit."""
         precision: Literal["auto", "float32", "bfloat16"] = "auto"
+        """Of softmax's products: `float32`, or for a large job `bfloat16` if the hardware has it."""
 
         def check(self, given: Values) -> None:
             if not self.temperature:
