@@ -31,8 +31,8 @@ class Experiment:
     """In params.yaml, `runs` names each dataset's runs. A run's settings are `defaults`, then its
     entry in `variants`, then its own. `split` is what they are measured on, with as many `seeds`.
 
-    With `start: search`, each run is tuned first. With `start: tuned`, it starts from its model's
-    settings in the experiment of that name.
+    With `start: search`, each run is tuned first. If `start` names another experiment, a run starts
+    from the settings that it has there, or else its model.
     """
 
     folder: Path
@@ -67,7 +67,8 @@ class Experiment:
             return given | search.search(run_settings(given).in_use(), trial)
         if start:
             other = Experiment(self.folder.with_name(start), self.device)
-            return other.values(dataset, given["model"]) | given
+            same = run if (dataset, run) in other.runs else given["model"]
+            return other.values(dataset, same) | given
         return given
 
     def _trial(self, dataset, run, point):
@@ -95,6 +96,7 @@ class Experiment:
         model, device = scorer.model, pick_device(self.device)
         about = {
             "epochs": len(history),
+            "valid": max((round(each.valid, 4) for each in history if each.valid), default=None),
             "parameters": sum(each.numel() for each in model.learnt.values()),
             "hardware": device_name(device) if device.type == "cuda" else hardware().split(",")[0],
             "commit": commit(),
