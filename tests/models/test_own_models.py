@@ -17,8 +17,8 @@ from transkg.models.transe import TransE
 from transkg.settings.base import Share
 from transkg.settings.parts import names
 
-MANUAL = (Path(__file__).parents[2] / "docs/extending.md").read_text(encoding="utf-8")
-SIMPLE = re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1]
+TUTORIAL = (Path(__file__).parents[2] / "docs/tutorial-model.md").read_text(encoding="utf-8")
+SIMPLE = re.search(r"```python\n(.*?)```", TUTORIAL, re.DOTALL)[1]
 
 
 @pytest.fixture

@@ -4,10 +4,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
-import sys
-import sysconfig
-import venv
 from dataclasses import replace
 from html.parser import HTMLParser
 from importlib.metadata import version
@@ -17,62 +13,15 @@ import pytest
 from typer.testing import CliRunner
 
 from helpers import town_triples
+from installing import ROOT, call, installed
 from transkg.cli import app
 from transkg.errors import InputError
 from transkg.project import FILES, HERE, create
 from transkg.settings.params import read_params, resolve
 from transkg.writing import write_text
 
-ROOT = Path(__file__).parents[2]
 ODD = r"<script>alert(1)<script> a|b *c* 5% \input{x}"
 MISSING = ("person1-3", "livesIn", "town1")
-
-
-def call(command, folder, environment=None):
-    done = subprocess.run(command, cwd=folder, env=environment, text=True, capture_output=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def installed(folder, from_git):
-    """The variables of a new environment, which borrows only the dependencies of this one."""
-    source = folder / "source"
-    for name in call(
-        ["git", "ls-files", "--cached", "--others", "--exclude-standard"], ROOT
-    ).splitlines():
-        if (ROOT / name).exists():
-            (source / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, source / name, follow_symlinks=False)
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    offline = ["--no-deps", "--no-index", "--no-build-isolation"]
-    if from_git:
-        author = "-c user.name=Test -c user.email=test@example.org"
-        call(["sh", "-c", f"git init -q && git add -A && git {author} commit -qm Test"], source)
-        package = f"git+{source.as_uri()}"
-    else:
-        call([*pip, "wheel", *offline, "--wheel-dir", folder, source], folder)
-        (package,) = folder.glob("*.whl")
-
-    venv.create(home := folder / "venv", symlinks=True)
-    (packages,) = home.glob("lib/*/site-packages")
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
-    environment = {
-        k: v for k, v in os.environ.items() if k != "PYTHONPATH" and not k.startswith("GIT_")
-    }
-    call(
-        [home / "bin/python", *pip[1:], "install", "--ignore-installed", *offline, package],
-        folder,
-        environment,
-    )
-    shutil.rmtree(source)
-    path = os.pathsep.join(
-        [str(home / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
-    )
-    return environment | {
-        "PATH": path,
-        "GIT_CONFIG_GLOBAL": os.devnull,
-        "DVC_SITE_CACHE_DIR": str(folder / "dvc-site-cache"),
-    }
 
 
 def write_triples(folder):
@@ -158,21 +107,6 @@ def test_in_a_browser_the_report_fits_its_window_and_fetches_nothing(newcomer, t
     assert seen["text"].index("No entity has a type") < seen["text"].index("MRR on test")
     assert ODD in seen["text"]
     assert min(seen["drawn"]) > 200
-
-
-@pytest.mark.slow
-def test_installed_from_git_a_new_project_runs_experiments_at_once(tmp_path):
-    environment = installed(tmp_path, from_git=True)
-    write_triples(tmp_path)
-    call(
-        ["transkg", "init", "my project", "--name", "towns", "--triples", "facts.tsv"],
-        tmp_path,
-        environment,
-    )
-    changes = "-S", "rho=0.5", "-S", "models=[transet]", "-S", "train.defaults.epochs=5"
-    call(["dvc", "exp", "run", *changes], tmp_path / "my project", environment)
-    stored = json.loads((tmp_path / "my project/models/towns/transet/model.json").read_text())
-    assert stored["settings"]["rho"] == 0.5
 
 
 def test_with_no_data_the_project_has_the_default_settings_on_geo(tmp_path):

@@ -2,10 +2,12 @@
 
 import csv
 import json
+import shlex
 import subprocess
 import sys
 import time
 from dataclasses import asdict, replace
+from functools import reduce
 
 import psutil
 import pytest
@@ -15,7 +17,9 @@ from helpers import town_triples, towns
 from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
 from transkg.models.transe import TransE
+from transkg.settings.params import resolve
 from transkg.settings.resolve import run_settings
+from transkg.sweep.outcome import command
 from transkg.sweep.search import comparable_curves, read_trials
 from transkg.sweep.space import read_space
 from transkg.sweep.trial import Trial, run_trial
@@ -172,6 +176,18 @@ def test_trials_with_and_without_evidence_are_scored_on_the_same_triples(evidenc
 def test_a_trial_is_pruned_only_against_those_that_are_checked_as_it_is():
     trials = [Trial({"evidence": each}, curve=[(1, 0.5 + each / 4)]) for each in (False, True)]
     assert comparable_curves(trials, {"evidence": False}) == [[(1, 0.5)]]
+
+
+@pytest.mark.parametrize("layers", [{}, {"models": {"transet_plus": {"rho": 0.9}}}])
+def test_the_printed_command_builds_the_run_that_won(layers):
+    written = {"rho": 0.3, "datasets": ["fb15k"], "models": ["transet_plus"], "train": layers}
+    params, point = resolve(written), {"rho": 0.1, "n3": 0.5}
+    won = run_settings(params.values["fb15k", "transet_plus"] | point)
+    for change in shlex.split(command(point, "fb15k", "transet_plus", params))[4::2]:
+        (*sections, key), value = change[2:].split("=")[0].split("."), change.split("=")[1]
+        reduce(lambda x, name: x.setdefault(name, {}), sections, written)[key] = float(value)
+    assert resolve(written).runs["fb15k", "transet_plus"] == won
+    assert (written["rho"] == 0.1) == ("models" not in layers)
 
 
 def test_a_space_may_fix_what_trials_are_scored_by(tmp_path):

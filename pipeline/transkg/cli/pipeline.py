@@ -44,7 +44,8 @@ def init(
     source: dict[str, Any] = {key: value for key, value in given.items() if value}
     source |= reading(columns, node_columns, encoding)
     create(folder, name, source, None if models is None else models.replace(",", " ").split())
-    print(f"Next: cd {shlex.quote(str(folder))} && dvc repro")
+    change = f"cd {shlex.quote(str(folder))} && " * (folder != Path())
+    print(f"Next: {change}dvc repro")
 
 
 def stage(

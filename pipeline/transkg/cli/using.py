@@ -223,10 +223,10 @@ def _save_changed(folder: Path, model: str | None, out: Path, change: Callable[[
         raise InputError(f"{out} already exists; name a new folder")
     changed = change(old := _load(folder, model))
     changed.save(out)
-    new = changed.entities[len(old.entities) :]
-    print(f"Saved to {out}. New entities: {len(new):,} {new[:5]}")
-    if new := changed.relations[len(old.relations) :]:
-        print(f"New relations: {len(new):,} {new[:5]}")
+    print(f"Saved to {out}.")
+    for kind in ("entities", "relations"):
+        if new := getattr(changed, kind)[len(getattr(old, kind)) :]:
+            print(f"New {kind}: {len(new):,} {new[:5]}")
 
 
 def export(

@@ -35,8 +35,8 @@ def discover(
     logits = context.judge(triples).logits
     if (expected := expit(logits).sum()) < LITTLE * stated:
         notice(
-            f"Little seems to be missing: about {expected:,.0f} triples that can be guessed, beside "
-            f"{stated:,} that are stated."
+            f"Little seems to be missing: beside {stated:,} stated triples, about "
+            f"{expected:,.0f} more can be guessed."
         )
     order = np.argsort(-logits, kind="stable")[: np.count_nonzero(logits > NEGLIGIBLE)]
     order = order[_possible(context, triples[order], logits[order])]

@@ -46,7 +46,7 @@ def _all_in_train(graph: Graph, removed: np.ndarray) -> Graph:
     """The model remembers a removed triple, and would offer it at once unless it were labelled false."""
     stated, none = graph.distinct(graph.known), graph.train[:0]
     if len(removed):
-        notice(f"Removed {graph.within(stated, removed).sum():,} stated triples.")
+        notice(f"Stated triples removed: {graph.within(stated, removed).sum():,}.")
     if not len(train := stated[~graph.within(stated, removed)]):
         raise InputError("no triple would be left")
     false = graph.distinct(np.r_[graph.labelled_false, removed])
