@@ -7,11 +7,11 @@ from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 from sklearn.metrics import silhouette_score
 
-import transkg
-from experiments.page import PAGE, PAPERS, SPREAD, all_runs
-from experiments.running import HERE
+from experiments import table
+from experiments.comparison import results
+from experiments.page import PAGE, PAPERS, TAILS
+from experiments.running import CACHE, graph_of
 from transkg.report.figures import COLOURS
-from transkg.writing import write_json
 
 HEAD = "/m/0bkj86"
 RELATION = "/education/educational_degree/people_with_this_degree./education/education/{}"
@@ -19,44 +19,44 @@ KINDS = ("institution", "major_field_of_study", "student")  # the paper names on
 
 
 def draw():
-    folders = {run: HERE / "transet/models/fb15k" / run for run in PAPERS["complexity"]}
-    if not all(folder.exists() for folder in folders.values()):
-        sys.exit("The figures need the models of `python -m experiments transet`.")
+    files = {run: CACHE / f"{run}.npy" for run in PAPERS["complexity"]}
+    if not all(file.exists() for file in files.values()):
+        sys.exit("The figures need the vectors that `python -m experiments tuned` leaves.")
     rho_curve().savefig(PAGE.with_name("rho.png"), dpi=100)
-    figure, measures = tail_maps({run: transkg.load(folder) for run, folder in folders.items()})
-    figure.savefig(PAGE.with_name("tails.png"), dpi=90)
-    write_json(SPREAD, measures)
+    vectors, (tails, kinds) = {k: np.load(v) for k, v in files.items()}, tails_of(graph_of("fb15k"))
+    tail_maps(vectors, tails, kinds).savefig(PAGE.with_name("tails.png"), dpi=90)
+    TAILS.unlink(missing_ok=True)
+    for run, own in vectors.items():
+        table.add(TAILS, {"dataset": "fb15k", "run": run} | measured(own, tails, kinds))
 
 
 def rho_curve():
-    runs = {float(folder.name): found for folder, *_, found in all_runs("rho")}
+    runs = {float(row["run"]): row for row in results("rho")}
     figure = Figure(figsize=(6, 3.2), layout="constrained")
     plot = figure.subplots()
     curves = {
-        "Hits@10, test": [found["filtered"]["hits_at_10"] for found in runs.values()],
-        "MRR, valid": [found["valid"]["mrr"] for found in runs.values()],
+        "Hits@10": [row["hits_at_10"] for row in runs.values()],
+        "MRR": [row["mrr"] for row in runs.values()],
     }
     for (name, values), colour in zip(curves.items(), COLOURS, strict=False):
         plot.plot(list(runs), values, "o-", color=colour, label=name)
-    plot.set(xlabel="rho", xticks=list(runs), ylim=(0, 0.8))
+    plot.set(xlabel="rho", ylabel="on valid", xticks=list(runs), ylim=(0, 0.8))
     plot.legend(frameon=False)
     return figure
 
 
-def tail_maps(models):
-    """A map of each model's vectors for the head's tails, and what it shows, measured before t-SNE."""
-    figure, measures = Figure(figsize=(11, 5.5), layout="constrained"), {}
+def tail_maps(vectors, tails, kinds):
+    """A map of each model's vectors for the head's tails."""
+    figure = Figure(figsize=(11, 5.5), layout="constrained")
     *plots, legend = figure.subplots(2, 4).flat
-    for plot, (run, model) in zip(plots, models.items(), strict=True):
-        vectors, (tails, kinds) = model.embeddings().to_numpy(), tails_of(model.scorer.graph)
-        measures[run] = measured(vectors, tails, kinds)
-        places = TSNE(random_state=0).fit_transform(vectors[tails])
+    for plot, (run, own) in zip(plots, vectors.items(), strict=True):
+        places = TSNE(random_state=0).fit_transform(own[tails])
         for number, kind in enumerate(KINDS):
             plot.scatter(*places[kinds == number].T, 9, COLOURS[number], label=kind)
         plot.set(title=run, xticks=[], yticks=[])
     legend.legend(*plots[0].get_legend_handles_labels(), loc="center", frameon=False, markerscale=2)
     legend.axis("off")
-    return figure, measures
+    return figure
 
 
 def tails_of(graph):

@@ -6,6 +6,7 @@ from itertools import islice
 TRIALS = 8
 # Averaging takes out SGD's noise, as the lower rates at the end of a full run do.
 SHORT = {"epochs": 50, "check_every": 50, "averaging": 0.8}
+SHORT |= {"neighbour_weight": 1}  # or a trial would go on to choose it, after its figure is taken
 FACTORS = {"margin": 2, "rho": 3, "lr": 3}  # of the first steps
 
 

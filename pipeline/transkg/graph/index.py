@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from transkg.graph.graph import ANCHOR, HEAD, TAIL, Graph, among, unique
+from transkg.graph.graph import HEAD, TAIL, Graph, among, unique
 from transkg.graph.lists import Lists, bounded_lists
 
 AT_ONCE = 2**17  # values of `ragged_chunks` that are made together, which bounds its memory
@@ -57,14 +57,9 @@ class TripleIndex:
     def inverse(self, relations: np.ndarray) -> np.ndarray:
         return (relations + self.relations) % (2 * self.relations)
 
-    def queries(self, triples: np.ndarray, side: int) -> Queries:
-        """The queries that ask for one side of (n, 3) triples."""
-        anchors, relations = triples[:, [ANCHOR[side], 1]].astype(np.int64).T
-        return Queries(anchors, relations if side == TAIL else self.inverse(relations))
-
-    def queries_for(self, triples: np.ndarray, sides: np.ndarray) -> Queries:
-        """The same, with a side for each."""
-        (heads, relations, tails), back = triples.astype(np.int64).T, sides == HEAD
+    def queries(self, triples: np.ndarray, side: int | np.ndarray) -> Queries:
+        """The queries that ask for one side of (n, 3) triples, or for each triple's own."""
+        (heads, relations, tails), back = triples.astype(np.int64).T, side == HEAD
         return Queries(np.where(back, tails, heads), relations + back * self.relations)
 
     def triples(self, queries: Queries, answers: np.ndarray) -> np.ndarray:

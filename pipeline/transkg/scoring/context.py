@@ -182,7 +182,7 @@ class Context:
         """Each triple as a query for its relation's functional side, and an answer."""
         sides = self.sides(triples)
         answers = np.where(sides == HEAD, triples[:, 0], triples[:, 2]).astype(np.int64)
-        return self.index.queries_for(triples, sides), answers
+        return self.index.queries(triples, sides), answers
 
     def functional_relations(self, relations: np.ndarray) -> np.ndarray:
         """Each as the directed relation that asks for its functional side."""

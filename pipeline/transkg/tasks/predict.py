@@ -39,7 +39,7 @@ def _entities(
     """The candidates of the queries that ask for an entity: their rows, triples and scores."""
     (rows,) = np.nonzero(queries[:, 1] != OPEN)
     sides = np.where(queries[rows, ANSWER[HEAD]] == OPEN, HEAD, TAIL)
-    asked = context.index.queries_for(queries[rows], sides)
+    asked = context.index.queries(queries[rows], sides)
     barred = None
     if type_:
         barred = torch.from_numpy(np.where(members(context.graph, type_), 0, np.inf)).float()

@@ -67,7 +67,7 @@ def _fold(triples: np.ndarray) -> np.ndarray:
 def _swapped(context: Context, triples: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Each with one end replaced, less those that become stated triples or self-loops."""
     index, sides = context.index, random.integers(2, size=len(triples))
-    queries = index.queries_for(triples, sides)
+    queries = index.queries(triples, sides)
     ends = np.choose(
         random.choice(len(SOURCES), len(triples), p=SOURCES),
         [

@@ -11,6 +11,7 @@ from transkg.graph.graph import among, unique
 from transkg.graph.holdout import shuffled
 from transkg.graph.index import Queries
 from transkg.graph.lookalikes import lookalikes
+from transkg.graph.mirrors import MIRRORED
 from transkg.scoring.context import Context
 from transkg.scoring.query_draw import QueryDraw
 from transkg.scoring.search import best_answers
@@ -81,8 +82,8 @@ def _mirrored(context: Context, valid: np.ndarray, taken: int) -> np.ndarray:
     """
     graph, mirrors = context.graph, context.mirrors
     grouped = np.unique(lookalikes(graph, graph.distinct(graph.train)).relations)
-    linked = mirrors.linked(valid, np.zeros(len(valid), bool)).best_odds >= 1
+    linked = mirrors.linked(valid, np.zeros(len(valid), bool)).best_odds >= MIRRORED
     grouped = np.setdiff1d(grouped, valid[linked, 1])
     train = shuffled(graph, "train")[:taken]
     train = train[np.isin(train[:, 1], grouped)]
-    return train[mirrors.linked(train, np.ones(len(train), bool)).best_odds >= 1]
+    return train[mirrors.linked(train, np.ones(len(train), bool)).best_odds >= MIRRORED]

@@ -82,7 +82,7 @@ class SharedSampler:
         for triples, heads, relations, tails, real in zip(by_batch, *batches, strict=True):
             window = range(start := next(starts), start + width)
             negatives = entities[start : window.stop]
-            queries = known.queries_for(triples.repeat(2, 0), np.tile([HEAD, TAIL], len(triples)))
+            queries = known.queries(triples.repeat(2, 0), np.tile([HEAD, TAIL], len(triples)))
             weights = self._weights(triples[:, 1], negatives)
             rows, columns = known.answers(queries, window)
             weights.view(-1).index_fill_(0, ids(rows * width + columns), 0)
