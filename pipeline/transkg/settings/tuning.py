@@ -6,7 +6,7 @@ RECIPE = "softmax"  # the one that they were chosen for
 
 # By dataset, then model. db100k is not built in, so it is the `sources` entry of that name.
 TUNED: dict[str, dict[str, Values]] = {
-    "codex_m": {"transet_plus": {"dim": 200, "rotation": False}},
+    "codex_m": {"transet_plus": {"dim": 200, "rotation": False, "text": False}},
     "db100k": {
         "transet_plus": {"temperature": 5, "rotation": False, "kernel_rate": 0.15}
         | {"negatives": 1024, "epochs": 18, "check_every": 6},
