@@ -12,7 +12,7 @@ def read(path: Path):
     """Its rows, as dicts without their empty cells."""
     if not path.exists():
         return []
-    table = pd.read_csv(path, dtype={"run": str, "commit": str}, float_precision="round_trip")
+    table = pd.read_csv(path, dtype={"run": str, "commit": str})
     return [row.dropna().to_dict() for _, row in table.iterrows()]
 
 

@@ -1,76 +1,100 @@
 """The experiments' settings, their results and the page made of them stay in step."""
 
 import json
-import shutil
-import sys
+import math
 
 import pytest
 
-from experiments import page, running, tuning
-from projects import ROOT, new_project
-from transkg.settings.params import resolve
+from experiments import comparison, page, running, search
+from experiments.running import HERE, Experiment
+from helpers import towns
+
+TUNED = Experiment(HERE / "tuned")
 
 
 def test_the_page_is_what_the_results_give():
     assert page.PAGE.read_text(encoding="utf-8") == page.text(), "run `python -m experiments page`"
-    assert page.NOT_RUN not in page.text()
 
 
-@pytest.mark.parametrize("name", ["transet", "transet_dbpedia", "transrft", "rho", "ablations"])
-def test_every_tuned_run_has_the_margin_recipe_and_its_models_winner(name):
-    trials, params = tuning.trials(), next(iter(running.projects(name).values()))
-    runs = resolve(params).runs
-    for dataset, run in running.listed(params):
-        settings = runs[dataset, run]
-        assert (settings.recipe, settings.epochs <= 1000) == ("margin", True)
-        assert "printed" in run or settings.margin == trials[settings.model][0][0]
-
-
-def test_every_cell_of_the_papers_tables_has_a_run_planned():
-    planned = {
-        (folder.name, dataset, run) for folder, dataset, run, _ in page.all_runs(*page.MEASURED)
-    }
+def test_every_cell_of_the_papers_tables_has_a_tuned_run():
     for table in page.PAPERS["tables"]:
-        for name, row in table["rows"].items():
-            assert len(row["paper"]) == len(page.columns_of(table))
-            for run in page.runs_of(name, row).values():
-                for _, dataset, _ in page.columns_of(table):
-                    assert any((each, dataset, run) in planned for each in table["experiments"])
+        for label, row in table["rows"].items():
+            for _, (_, dataset, _) in zip(row["paper"], comparison.columns_of(table), strict=True):
+                assert (dataset, comparison.run_of(label, row)) in TUNED.runs
+
+
+@pytest.mark.parametrize("name", ["tuned", "readings"])
+def test_every_tuned_result_had_the_whole_search_and_stopped_by_itself(name):
+    experiment = Experiment(HERE / name)
+    for row in experiment.results():
+        assert len(experiment.trials(dataset=row["dataset"], run=row["run"])) == search.TRIALS
+        assert row["epochs"] < experiment.params["defaults"]["epochs"]
+
+
+@pytest.mark.parametrize(
+    ("best", "found"),
+    [
+        ({"margin": 4, "lr": 0.1}, {"margin": 4, "lr": 0.1}),
+        ({"margin": 0.25, "rho": 0.1, "lr": 0.1}, {"margin": 0.25, "rho": 0.1, "lr": 0.1}),
+        ({"margin": 0.5, "rho": 5, "lr": 0.1}, {"margin": 0.5, "rho": 0.9, "lr": 0.1}),
+    ],
+)
+def test_the_search_finds_a_peak_in_the_same_number_of_distinct_trials(best, found):
+    tried = []
+
+    def trial(point):
+        tried.append(tuple(point.values()))
+        return -sum(abs(math.log(point[key] / best[key])) for key in point)
+
+    defaults = {
+        key: value for key, value in dict(margin=0.5, rho=0.3, lr=0.1).items() if key in best
+    }
+    assert search.search(defaults | {"dim": 100}, trial) == found
+    assert len(set(tried)) == len(tried) == search.TRIALS
 
 
 def test_a_figure_or_a_gain_that_falls_short_is_marked(monkeypatch):
-    hits = {"old": 0.5, "new": 0.52, "new_printed": 0.3}
-    monkeypatch.setattr(page, "metrics", lambda _, __, run: {"filtered": {"hits_at_10": hits[run]}})
-    rows = {"Old": {"paper": [40]}, "New": {"paper": [50], "printed": "new_printed"}}
-    columns = [["Hits", "fb15k", "filtered.hits_at_10"]]
-    text = page.comparison({"title": "", "experiments": [], "columns": columns, "rows": rows})
+    hits = {"tuned": {"old": [0.49, 0.5, 0.51], "new": [0.52] * 3}, "printed": {"new": [0.3]}}
+
+    def results(name):
+        runs = hits.get(name, {}).items()
+        return [{"dataset": "fb15k", "run": k, "hits_at_10": x} for k, v in runs for x in v]
+
+    monkeypatch.setattr(comparison, "results", results)
+    rows = {"Old": {"paper": [40]}, "New": {"paper": [50], "main": True}}
+    columns = [["Hits", "fb15k", "hits_at_10"]]
+    text = comparison.comparison({"title": "", "columns": columns, "rows": rows})
     cells = [line.split("|")[2].strip() for line in text.splitlines() if line.startswith("|")]
-    assert cells[2:] == ["40.0", "50.0", "50.0", "30.0 ▼", "52.0", "+10.0", "+2.0"]
+    assert cells[2:] == ["40.0", "50.0", "50.0", "30.0▼", "52.0", "+10.0", "+2.0 ± 1.0"]
     assert "does not reproduce in: Hits" in text
 
 
-def test_a_tuned_run_that_used_all_its_epochs_is_marked(monkeypatch):
-    runs = {"transr": 200, "transe": 350, "transet_printed": 1000}
-    monkeypatch.setattr(page, "metrics", lambda _, __, run: {"training": {"epochs": runs[run]}})
-    assert [run for run in runs if page.cut_short(["transet"], "fb15k", run)] == ["transr"]
+def test_an_experiment_tunes_once_and_another_starts_from_its_winner(tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "graph_of", lambda _: towns())
+    defaults = {"recipe": "margin", "dim": 8, "epochs": 40}
+    params = {
+        "first": {
+            "split": "test",
+            "start": "search",
+            "defaults": defaults,
+            "runs": {"x": ["transet"]},
+        },
+        "second": {
+            "split": "valid",
+            "start": "first",
+            "runs": {"x": {"0.5": {"model": "transet", "rho": 0.5}}},
+        },
+    }
+    for name, content in params.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "params.yaml").write_text(json.dumps(content))
+    first, second = (Experiment(tmp_path / name, "cpu") for name in params)
+    for seed in (0, 1, 0):
+        first.make("x", "transet", seed)
+    second.make("x", "0.5", 0)
 
-
-@pytest.mark.slow
-def test_an_experiment_runs_apart_from_the_checkouts_pipeline(tmp_path):
-    project = new_project(tmp_path / "project", ["transe"])
-    for name in project.call("git", "-C", ROOT, "ls-files", "experiments", "benchmarks").split():
-        (project.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, project.folder / name)
-    (folder := project.folder / "experiments/small").mkdir()
-    params = {"datasets": ["mine"], "models": ["transe", "transh"]}
-    params |= {"sources": {"mine": {"triples": "../../inputs/my facts.nt"}}}
-    params |= {"train": {"datasets": {"mine": {"transh": {"dim": 4, "epochs": 3}}}}}
-    (folder / "params.yaml").write_text(json.dumps(params))
-    project.call(sys.executable, "-m", "experiments", "small")
-
-    assert "small: mine-transh" in (project.folder / "docs/papers.md").read_text()
-    assert "experiments" not in project.call("dvc", "stage", "list", "--all")
-    assert "experiments" not in project.call("dvc", "metrics", "show")
-    kept = project.call("git", "ls-files", "--others", "--exclude-standard", folder).split()
-    names = ["data.json", "params.yaml", "timings.json", "transh.json"]
-    assert sorted(name.rpartition("/")[2] for name in kept) == names
+    winner = max(trials := first.trials(), key=lambda row: row["valid"])
+    assert len(trials) == search.TRIALS and [row["seed"] for row in first.results()] == [0, 1]
+    values = second.values("x", "0.5")
+    assert (values["margin"], values["lr"], values["rho"]) == (winner["margin"], winner["lr"], 0.5)
+    assert second.results(run="0.5")[0]["hits_at_10"] > 0.2  # a blind guess has 0.07
