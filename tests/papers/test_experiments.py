@@ -47,7 +47,7 @@ def test_the_search_finds_a_peak_in_the_same_number_of_distinct_trials(best, fou
         return -sum(abs(math.log(point[key] / best[key])) for key in point)
 
     defaults = {
-        key: value for key, value in dict(margin=0.5, rho=0.3, lr=0.1).items() if key in best
+        key: value for key, value in {"margin": 0.5, "rho": 0.3, "lr": 0.1}.items() if key in best
     }
     assert search.search(defaults | {"dim": 100}, trial) == found
     assert len(set(tried)) == len(tried) == search.TRIALS
