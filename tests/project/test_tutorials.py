@@ -37,7 +37,7 @@ def test_the_second_tunes_only_the_readers_model_and_gives_the_table(tmp_path):
     ]
     before, after = re.search(r"seeds.mean.valid_mrr +(\S+) +(\S+)", shown).groups()
     assert 0.5 < float(before) < float(after)
-    assert "complex over simple" in shown
+    assert "complex over simple" in shown and "mean rank, for the first seed" in shown
     project = tmp_path / "work/compare"
     seeds = json.loads((project / "metrics/geo/simple.json").read_bytes())["seeds"]
     assert rf"{seeds['mean']['mrr']:.3f} $\pm$" in (project / "reports/results.tex").read_text()

@@ -17,7 +17,8 @@ class Item(NamedTuple):
 
 def data_table(data: dict[str, Any]) -> Table:
     counts = ["triples", "entities", "relations", "types", "train", "valid", "test"]
-    return Table([name.capitalize() for name in counts], [[f"{data[name]:,}" for name in counts]])
+    header = ["Domains and ranges" if name == "types" else name.capitalize() for name in counts]
+    return Table(header, [[f"{data[name]:,}" for name in counts]])
 
 
 def data_report(data: dict[str, Any]) -> str:

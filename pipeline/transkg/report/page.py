@@ -24,14 +24,15 @@ class Results:
     curves: dict[str, dict[str, figures.Points]]  # by figure, then run
 
     def tables(self) -> dict[str, Table]:
+        seeds = seeds_table(self.metrics)
+        first, mean = (", for the first seed", ", of the mean over seeds") if seeds else ("", "")
+        main = f"Link prediction on test, filtered, with ties at their mean rank{first}"
         tables = {
-            "Link prediction on test, filtered, with ties at their mean rank": results_table(
-                self.metrics
-            ),
-            "Mean and standard deviation over seeds": seeds_table(self.metrics),
-            "Hits@10 by category": category_table(self.metrics),
-            "MRR by relation, for the commonest in test": relation_table(self.samples),
-            "Paired bootstrap over the test triples": differences_table(self.ranks),
+            main: results_table(self.metrics),
+            "Mean and standard deviation over seeds": seeds,
+            f"Hits@10 by category{first}": category_table(self.metrics),
+            f"MRR by relation, for the commonest in test{first}": relation_table(self.samples),
+            f"Paired bootstrap over the test triples{mean}": differences_table(self.ranks),
         }
         return {title: table for title, table in tables.items() if table}
 

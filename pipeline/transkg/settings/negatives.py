@@ -14,8 +14,8 @@ class SamplerSettings(RunSettings):
     type_boost: Annotated[NonNegative, OnlyIf(lambda run: run.sampler == "typed_by_size")] = 10.0
     """In `typed_by_size`, a member of the type weighs as much as this many other entities, plus one."""
     slot_types: Annotated[SlotSource, OnlyIf(lambda run: "typed" in run.sampler)] = "auto"
-    """`declared`; `inferred` from train for a slot that has none; or `auto`, which is the first
-    unless the graph declares no type at all, and then gives each slot its own."""
+    """`declared` uses the domains and ranges, and `inferred` guesses the missing ones from train.
+    `auto` is `declared`, but gives each slot its own type if the graph declares none."""
     near: Share = 0.0
     """The share of negatives taken from the replaced entity's nearest."""
     near_count: Annotated[PositiveCount, OnlyIf(lambda run: run.near)] = 50

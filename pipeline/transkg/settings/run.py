@@ -111,7 +111,7 @@ class RunSettings(Settings):
     """A sentence-transformers name or folder, for sentence vectors."""
 
     rho: Annotated[Share, OnlyIf(lambda run: run.draws_by_rho)] = 0.3
-    """The share of negatives that a typed sampler draws from the slot's type."""
+    """A typed sampler's share of negatives from the slot's type; under softmax, their weight."""
 
     recipe: Annotated[str, _one_of("recipe")] = Field(
         default="margin", description=f"one of {', '.join(names('recipe'))}"
