@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from experiments.running import HERE, Experiment
+from experiments.running import HERE
+from experiments.table import read, where
 from transkg.graph.statistics import CATEGORIES
 from transkg.report.tables import markdown
 
@@ -15,26 +16,31 @@ BY_CATEGORY = [
     for side in ("head", "tail")
     for kind in CATEGORIES
 ]
-# The experiments that give a paper's own model a row, and what the row is called.
-OF_MAIN = {"printed": "printed", "tuned": "tuned", "chosen": "best reading", "default": "default"}
+OF_MAIN = ("printed", "tuned", "default")  # the experiments that give a paper's own model a row
 
 
 class Figure(NamedTuple):
     """Over the seeds, and as the papers give it: Hits and accuracy are in per cent."""
 
     mean: float
-    sd: float = math.nan
+    sd: float = math.nan  # unless there are three seeds
+    mark: str = ""  # † for a result of earlier.csv
 
 
 @cache
 def results(name):
-    return Experiment(HERE / name).results()
+    """A run that has not yet been made has its row of earlier.csv, if there is one."""
+    own, earlier = read(HERE / name / "results.csv"), read(HERE / "earlier.csv")
+    made = {(row["dataset"], row["run"]) for row in own}
+    earlier = (x for x in where(earlier, experiment=name) if (x["dataset"], x["run"]) not in made)
+    return own + [row | {"mark": "†"} for row in earlier]
 
 
 def figure(name, dataset, run, key):
-    rows = [row for row in results(name) if (row["dataset"], row["run"]) == (dataset, run)]
+    rows = where(results(name), dataset=dataset, run=run)
     values = pd.Series([row[key] for row in rows], dtype=float) * (1 if "mr" in key else 100)
-    return Figure(values.mean(), values.std())
+    mark = "".join(row.get("mark", "") for row in rows)
+    return Figure(float(values.mean()), float(values.std()) if len(rows) >= 3 else math.nan, mark)
 
 
 def cell(value, key):
@@ -51,12 +57,9 @@ def falls_short(ours, theirs, key):
 
 
 def run_in(name, dataset, run, key):
-    """The run that stands for a row in that experiment, if there is one."""
-    experiment = Experiment(HERE / name)
-    runs = [each for own, each in experiment.runs if own == dataset]
-    if name == "chosen":  # a reading is of the row with the paper's best figure
-        return next((each for each in runs if experiment.params["rows"][each] == run), None)
-    return f"{run}_classification" if key == "accuracy" and f"{run}_classification" in runs else run
+    """The run that stands for a row in that experiment. Some printed settings go by the task."""
+    other = f"{run}_classification"
+    return other if key == "accuracy" and where(results(name), dataset=dataset, run=other) else run
 
 
 def columns_of(table):
@@ -69,7 +72,7 @@ def run_of(label, row):
 
 def comparison(table):
     headings, datasets, keys = zip(*columns_of(table), strict=True)
-    rows, paper, tuned = [], {}, {}
+    rows, paper, tuned, alike = [], {}, {}, table.get("alike", True)
     for label, row in table["rows"].items():
         paper[label] = [Figure(each) for each in row["paper"]]
         rows.append([f"{label}, paper", *map(cell, row["paper"], keys, strict=True)])
@@ -81,19 +84,18 @@ def comparison(table):
             if name == "tuned":
                 tuned[label] = ours
             cells = [
-                cell(mean, key)
-                + "▼" * (table.get("alike", True) and falls_short(mean, theirs, key))
-                for (mean, _), theirs, key in zip(ours, row["paper"], keys, strict=True)
+                cell(mean, key) + "▼" * (alike and falls_short(mean, theirs, key)) + mark
+                for (mean, _, mark), theirs, key in zip(ours, row["paper"], keys, strict=True)
             ]
             if any(cells):
-                rows.append([f"{label}, ours {OF_MAIN[name]}", *cells])
+                rows.append([f"{label}, ours {name}", *cells])
 
     mains = [label for label, row in table["rows"].items() if row.get("main")]
     claimed, found = (gains(each, mains, keys) for each in (paper, tuned))
-    rows.append(["Gain, paper", *(f"{mean:+.1f}" for mean, _ in claimed)])
-    rows.append(["Gain, ours tuned", *(f"{mean:+.1f} ± {sd:.1f}" for mean, sd in found)])
+    rows.append(["Gain, paper", *map(gain_cell, claimed)])
+    rows.append(["Gain, ours tuned", *map(gain_cell, found)])
     lost = [
-        heading
+        heading + ours.mark
         for heading, theirs, ours in zip(headings, claimed, found, strict=True)
         if theirs.mean > 0 and ours.mean < theirs.mean / 2
     ]
@@ -103,13 +105,21 @@ def comparison(table):
 
 
 def gains(figures, mains, keys):
-    """For each column: by how much the better main model leads the best of the others."""
+    """For each column: by how much the better main model leads the best of the others.
+
+    A marked figure had other tuning, so it counts only where there is no other.
+    """
     found = []
     for place, key in enumerate(keys):
         sign = -1 if is_rank(key) else 1
         given = {k: v[place] for k, v in figures.items() if not math.isnan(v[place].mean)}
-        ranked = sorted(given, key=lambda label: -sign * given[label].mean)
+        ranked = sorted(given, key=lambda label: (given[label].mark, -sign * given[label].mean))
         main = next(given[label] for label in ranked if label in mains)
         other = next(given[label] for label in ranked if label not in mains)
-        found.append(Figure(sign * (main.mean - other.mean), math.hypot(main.sd, other.sd)))
+        lead, sd = sign * (main.mean - other.mean), math.hypot(main.sd, other.sd)
+        found.append(Figure(lead, sd, main.mark or other.mark))
     return found
+
+
+def gain_cell(gain):
+    return f"{gain.mean:+.1f}" + f" ± {gain.sd:.1f}" * (gain.sd >= 0) + gain.mark

@@ -27,17 +27,17 @@ def complexity():
 
 
 def ablations():
-    columns = {"MR": "mr", "MRR": "mrr", "Hits@10": "hits_at_10", "Unlinked MRR": "unlinked_mrr"}
-    rows = []
-    for dataset, run in Experiment(HERE / "ablations").runs:
-        rows.append(
-            [run, *(cell(figure("ablations", dataset, run, x).mean, x) for x in columns.values())]
-        )
-        if run == "transrft":
-            plain = [f"plain_{key}" for key in ("mr", "mrr", "hits_at_10")]
-            cells = [cell(figure("ablations", dataset, run, key).mean, key) for key in plain]
-            rows.append(["transrft, without ω", *cells, ""])
-    return markdown(["Run", *columns], rows)
+    def row(label, run, keys):
+        figures = [figure("ablations", "fb15k", run, key) for key in keys]
+        return [
+            label + figures[0].mark,
+            *(cell(x.mean, k) for x, k in zip(figures, keys, strict=True)),
+        ]
+
+    keys = ["mr", "mrr", "hits_at_10", "unlinked_mrr"]
+    rows = [row(run, run, keys) for _, run in Experiment(HERE / "ablations").runs]
+    rows.append([*row("transrft without ω", "transrft", [f"plain_{key}" for key in keys[:3]]), ""])
+    return markdown(["Run", "MR", "MRR", "Hits@10", "Unlinked MRR"], rows)
 
 
 def readings():
@@ -47,8 +47,8 @@ def readings():
     rows = {}
     for dataset, runs in listed.items():
         for name, run in [("tuned", tuned[dataset]), *(("readings", run) for run in runs)]:
-            (row,) = table.where(results(name), dataset=dataset, run=run, seed=0)
-            rows.setdefault(run, {})[dataset] = f"{100 * row['valid']:.1f}"
+            for row in table.where(results(name), dataset=dataset, run=run, seed=0):
+                rows.setdefault(run, {})[dataset] = f"{100 * row['valid']:.1f}"
     cells = [[run, *(row.get(dataset, "") for dataset in listed)] for run, row in rows.items()]
     return markdown(["Run", *map(str.upper, listed)], cells)
 
@@ -57,7 +57,9 @@ def text():
     def tables(paper):
         return "\n\n".join(comparison(x) for x in PAPERS["tables"] if x["title"].startswith(paper))
 
-    parts = {"transet": tables("TransET"), "transrft": tables("TransRFT")}
+    tuned = Experiment(HERE / "tuned")
+    parts = {"planned": len(tuned.runs), "made": len(tuned.results(seed=0))}
+    parts |= {"transet": tables("TransET"), "transrft": tables("TransRFT")}
     parts |= {"complexity": complexity(), "ablations": ablations(), "readings": readings()}
     return (HERE / "page.md").read_text(encoding="utf-8").format(**parts)
 
