@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import functools
 import json
 import os
 import platform
@@ -79,6 +80,12 @@ def hardware():
     named = info.exists() and re.search(r"model name\s*: (.+)", info.read_text())
     cores = os.environ.get("OMP_NUM_THREADS") or psutil.cpu_count()
     return f"{named[1] if named else platform.processor()}, {cores} cores"
+
+
+@functools.cache
+def commit():
+    git = ["git", "rev-parse", "--short", "HEAD"]
+    return subprocess.run(git, cwd=ROOT, capture_output=True, text=True).stdout.strip()
 
 
 def duration(seconds):

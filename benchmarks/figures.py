@@ -7,10 +7,9 @@ In a page, `<!-- figures: NAME ... -->` stands before each such table, which joi
 
 import json
 import re
-import subprocess
 from pathlib import Path
 
-from common import ROOT, hardware
+from common import ROOT, commit, hardware
 from transkg.report.tables import markdown
 from transkg.writing import write_text
 
@@ -21,10 +20,8 @@ TABLE = re.compile(r"(<!-- figures: (.+) -->\n\n)(?:\|.*\n)*")
 
 def publish(name, header, rows):
     """Print a table, and keep it with what it was measured on."""
-    git = ["git", "rev-parse", "--short", "HEAD"]
-    commit = subprocess.run(git, cwd=ROOT, capture_output=True, text=True).stdout.strip()
     print(f"{name}: {hardware()}\n\n{markdown(header, rows)}\n", flush=True)
-    about = json.dumps({"hardware": hardware(), "commit": commit, "header": header})
+    about = json.dumps({"hardware": hardware(), "commit": commit(), "header": header})
     lines = ",\n".join(json.dumps(each, ensure_ascii=False) for each in rows)
     write_text(FOLDER / f"{name}.json", f'{about[:-1]}, "rows": [\n{lines}\n]}}\n')
 

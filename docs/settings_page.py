@@ -71,14 +71,12 @@ def data():
 def by_recipe():
     """The defaults that go by the recipe, each for every recipe and scale."""
     runs = [[defaults(**each, recipe=recipe) for each in SCALES.values()] for recipe in RECIPES]
-    keys = [key for key in accepted_by("transe").model_fields if key not in ("model", "recipe")]
-    found = {key: [[run.get(key) for run in row] for row in runs] for key in keys}
-    found = {
-        k: v
-        for k, v in found.items()
-        if len({str(x) for row in v for x in row if x is not None}) > 1
-    }
-    return {key: values for key, values in found.items() if key not in ("norm", "reverse")}
+    found, of_the_model = {}, ("model", "recipe", "norm", "reverse")
+    for key in accepted_by("transe").model_fields:
+        values = {run[key] for row in runs for run in row if key in run}
+        if len(values) > 1 and key not in of_the_model:
+            found[key] = [[run.get(key) for run in row] for row in runs]
+    return found
 
 
 def recipes():
@@ -90,11 +88,14 @@ def recipes():
 
 def every_run():
     fields, texts = accepted_by("transe").model_fields, meanings(RunSettings)
-    for settings in (parts("recipe") | parts("feature") | {"": parts("model")["transe"]}).values():
+    for settings in [
+        *parts("recipe").values(),
+        *parts("feature").values(),
+        parts("model")["transe"],
+    ]:
         texts = texts | meanings(settings)
-    special = {"model": "", "recipe": "auto", "text_model": ""} | dict.fromkeys(
-        by_recipe(), "by recipe"
-    )
+    special = dict.fromkeys(by_recipe(), "by recipe")
+    special |= {"model": "", "recipe": "auto", "text_model": ""}
     yield "Key", "Default", "Meaning"
     for key, text in texts.items():
         yield f"`{key}`", special.get(key, written(fields[key].default)), text

@@ -1,6 +1,5 @@
 """An experiment: the runs of its params.yaml, and the table of their results."""
 
-import subprocess
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from benchmarks.common import hardware, prepare
+from benchmarks.common import commit, hardware, prepare
 from experiments import search, table
 from transkg.devices import device_name, pick_device
 from transkg.errors import InputError
@@ -16,6 +15,7 @@ from transkg.evaluation.classification import accuracies
 from transkg.evaluation.metrics import link_prediction
 from transkg.graph.graph import Graph
 from transkg.graph.index import TripleIndex
+from transkg.settings.data import BUILT_IN
 from transkg.settings.resolve import run_settings
 from transkg.settings.yaml_file import read_yaml
 from transkg.training.fit import fit_uncalibrated
@@ -75,10 +75,9 @@ class Experiment:
         """The figure on valid, or 0 if training diverges."""
         key = {"dataset": dataset, "run": run} | point
         if not self.trials(**key):
+            values = self.given(dataset, run) | search.SHORT | point
             try:
-                valid = self._fit(dataset, self.given(dataset, run) | search.SHORT | point)[1][
-                    -1
-                ].valid
+                valid = self._fit(dataset, values)[1][-1].valid
             except InputError as error:
                 if not any(word in str(error) for word in ("diverged", "collapsed")):
                     raise
@@ -132,12 +131,5 @@ def graph_of(dataset):
     CACHE.mkdir(exist_ok=True)
     with FileLock(CACHE / f"{dataset}.lock"):
         if not (CACHE / dataset).exists():
-            own = HERE / "inputs" / dataset
-            prepare(str(own) if own.exists() else dataset, CACHE)
+            prepare(dataset if dataset in BUILT_IN else str(HERE / "inputs" / dataset), CACHE)
     return Graph.load(CACHE / dataset)
-
-
-@cache
-def commit():
-    command = ["git", "rev-parse", "--short", "HEAD"]
-    return subprocess.check_output(command, cwd=HERE, text=True).strip()

@@ -24,7 +24,9 @@ from helpers import (
 )
 from transkg.errors import InputError
 from transkg.evaluation.metrics import evaluate
+from transkg.evaluation.ranking import rank
 from transkg.graph.graph import HEAD, TAIL
+from transkg.graph.index import TripleIndex
 from transkg.graph.types import slot_types
 from transkg.scoring.scorer import Scorer
 from transkg.settings.parts import names, part_class
@@ -286,6 +288,13 @@ def test_early_stopping_slows_down_then_keeps_the_best_epoch(stop_on):
     assert Validator(model.graph, model.model.settings).figures([model]) == [best.valid]
     if stop_on == "accuracy":
         assert evaluate(model, [10]).metrics["valid"]["accuracy"] == round(best.valid, 4)
+
+
+def test_a_check_by_hits_counts_the_answers_in_the_first_ten():
+    scorer, history = trained(stop_on="hits_at_10", epochs=3, check_every=3)
+    graph, valid = scorer.graph, scorer.graph.splits["valid"]
+    ranks = rank(scorer, valid, TripleIndex(graph, np.r_[graph.train, valid])).filtered
+    assert 0 < history[-1].valid == np.mean(ranks <= 10) < 1
 
 
 def test_a_run_ends_with_the_running_average_of_its_epochs():
