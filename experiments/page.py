@@ -15,10 +15,10 @@ TAILS = HERE / "tails.csv"  # what `figures` measures
 
 def complexity():
     """With the measures of figure 4, which is of the same models."""
-    rows = []
+    rows, measures = [], table.read(TAILS)
     for run, orders in PAPERS["complexity"].items():
         count = table.where(results("tuned"), dataset="fb15k", run=run)[0]["parameters"]
-        (tails,) = table.where(table.read(TAILS), run=run)
+        (tails,) = table.where(measures, run=run)
         rows.append(
             [run, *orders, f"{count:,}", f"{tails['silhouette']:.2f}", f"{tails['spread']:.2f}"]
         )

@@ -8,7 +8,7 @@ import sysconfig
 import venv
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+from projects import ROOT
 
 
 def call(command, folder, environment=None):

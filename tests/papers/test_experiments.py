@@ -8,6 +8,7 @@ import pytest
 from experiments import comparison, page, running, search
 from experiments.running import HERE, Experiment
 from helpers import towns
+from transkg.settings.resolve import run_settings
 
 TUNED = Experiment(HERE / "tuned")
 
@@ -16,11 +17,21 @@ def test_the_page_is_what_the_results_give():
     assert page.PAGE.read_text(encoding="utf-8") == page.text(), "run `python -m experiments page`"
 
 
-def test_every_cell_of_the_papers_tables_has_a_tuned_run():
+def test_every_cell_of_the_papers_tables_has_a_run_planned():
+    printed = Experiment(HERE / "printed")
     for table in page.PAPERS["tables"]:
         for label, row in table["rows"].items():
             for _, (_, dataset, _) in zip(row["paper"], comparison.columns_of(table), strict=True):
                 assert (dataset, comparison.run_of(label, row)) in TUNED.runs
+                assert (
+                    not row.get("main") or (dataset, comparison.run_of(label, row)) in printed.runs
+                )
+
+
+@pytest.mark.parametrize("name", ["tuned", "readings", "printed"])
+def test_every_run_of_the_papers_has_the_margin_recipe(name):
+    experiment = Experiment(HERE / name)
+    assert {run_settings(experiment.given(*run)).recipe for run in experiment.runs} == {"margin"}
 
 
 @pytest.mark.parametrize("name", ["tuned", "readings"])

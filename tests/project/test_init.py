@@ -13,7 +13,8 @@ import pytest
 from typer.testing import CliRunner
 
 from helpers import town_triples
-from installing import ROOT, call, installed
+from installing import call, installed
+from projects import ROOT
 from transkg.cli import app
 from transkg.errors import InputError
 from transkg.project import FILES, HERE, create
@@ -107,6 +108,21 @@ def test_in_a_browser_the_report_fits_its_window_and_fetches_nothing(newcomer, t
     assert seen["text"].index("No entity has a type") < seen["text"].index("MRR on test")
     assert ODD in seen["text"]
     assert min(seen["drawn"]) > 200
+
+
+@pytest.mark.slow
+def test_installed_from_git_a_new_project_runs_experiments_at_once(tmp_path):
+    environment = installed(tmp_path, from_git=True)
+    write_triples(tmp_path)
+    call(
+        ["transkg", "init", "my project", "--name", "towns", "--triples", "facts.tsv"],
+        tmp_path,
+        environment,
+    )
+    changes = "-S", "rho=0.5", "-S", "models=[transet]", "-S", "train.defaults.epochs=5"
+    call(["dvc", "exp", "run", *changes], tmp_path / "my project", environment)
+    stored = json.loads((tmp_path / "my project/models/towns/transet/model.json").read_text())
+    assert stored["settings"]["rho"] == 0.5
 
 
 def test_with_no_data_the_project_has_the_default_settings_on_geo(tmp_path):

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from installing import ROOT, call, installed
+from installing import call, installed
+from projects import ROOT
 
 STEP = re.compile(r"(?s)(?:ave this as `(\S+)`[^`]*)?```(sh|python|yaml)\n(.*?)```")
 
