@@ -35,6 +35,9 @@ from transkg.training.validation import Validator
 
 RECIPES = names("recipe")
 
+MATRIX_MODELS = {"transr", "krear", "tkrl", "se", "sme_linear", "sme_bilinear", "lfm", "ntn"}
+WITH_MATRICES = [values for values in VARIANTS if values["model"] in MATRIX_MODELS]
+
 
 def prepared(**values):
     model = scrambled(**{"batch_size": 24, "shared_rows": "sum", "lr": 0.01} | values)
@@ -146,6 +149,18 @@ def test_a_step_equals_the_slow_one_whether_fused_or_not(values, recipe, capsys)
         assert not capsys.readouterr().err or has_basis
 
 
+@pytest.mark.parametrize("values", WITH_MATRICES, ids=describe)
+@pytest.mark.parametrize("recipe", ["margin", "adversarial"])
+def test_so_does_one_that_is_sorted_by_relation(values, recipe):
+    def sorted_step(step):
+        assert step.take == step.on_sorted_pairs
+        return step.take
+
+    negatives = 1 if recipe == "margin" else 3
+    values = values | {"recipe": recipe, "negatives": negatives, "compile": "always"}
+    assert_step_is_right(values, sorted_step)
+
+
 @pytest.mark.parametrize(
     "values",
     [
@@ -154,7 +169,7 @@ def test_a_step_equals_the_slow_one_whether_fused_or_not(values, recipe, capsys)
         {"model": "transe", "recipe": "softmax", "negatives": 5, "squared": True},
         {"model": "transet", "negatives": 40, "negative_weight": 3},
         {"model": "transrft", "neighbourhood": "loss", "compile": "always"},
-        {"model": "transr", "recipe": "margin", "compile": "always"},
+        {"model": "transr", "recipe": "margin", "compile": "always", "neighbourhood": "loss"},
         {"model": "complex", "negatives": 5, "compile": "always", "precision": "float32"},
     ],
     ids=describe,

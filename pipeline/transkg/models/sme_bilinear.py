@@ -6,7 +6,6 @@ f = −((W ×₃ r)h + b)·((W′ ×₃ r)t + b′). Every W ×₃ r starts near
 import torch
 from torch import Generator, Tensor
 
-from transkg.graph.graph import HEAD, TAIL
 from transkg.models.base.algebra import onto_sphere, transform
 from transkg.models.base.embedding import Rows
 from transkg.models.base.parameter import Parameter, Shape, constant, gaussian
@@ -54,12 +53,11 @@ class SMEBilinear(Bilinear):
         return max(usual, highest / max(1, 8 * values["margin"]) ** 2)
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
-        return rows | {
-            name: torch.einsum("...k,...kij->...ij", rows["relation"], rows[name])
-            for name in TENSORS
-        }
+        maps = (torch.einsum("...k,...kij->...ij", rows["relation"], rows[x]) for x in TENSORS)
+        parts = *maps, *rows["biases"].unbind(-2)
+        return dict(zip(("head_map", "tail_map", "head_offset", "tail_offset"), parts, strict=True))
 
     def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
-        h = transform(relation["head_tensor"], head) + relation["biases"][..., HEAD, :]
-        t = transform(relation["tail_tensor"], tail) + relation["biases"][..., TAIL, :]
+        h = transform(relation["head_map"], head) + relation["head_offset"]
+        t = transform(relation["tail_map"], tail) + relation["tail_offset"]
         return -(h * t).sum(-1)

@@ -5,7 +5,6 @@ f = −(W₁h + W₂r + b)·(W₃t + W₄r + b′). Each shared table holds the 
 
 from torch import Tensor
 
-from transkg.graph.graph import HEAD, TAIL
 from transkg.models.base.algebra import transform
 from transkg.models.base.embedding import Rows
 from transkg.models.base.parameter import Parameter, constant, identities
@@ -25,10 +24,11 @@ class SMELinear(Bilinear):
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         offsets = transform(rows["relation_maps"], rows["relation"][..., None, :]) + rows["biases"]
-        return {"maps": rows["entity_maps"], "offsets": offsets}
+        head_map, tail_map = rows["entity_maps"].unbind(-3)
+        parts = *rows["entity_maps"].unbind(-3), *offsets.unbind(-2)
+        return dict(zip(("head_map", "tail_map", "head_offset", "tail_offset"), parts, strict=True))
 
     def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
-        maps, offsets = relation["maps"], relation["offsets"]
-        h = transform(maps[..., HEAD, :, :], head) + offsets[..., HEAD, :]
-        t = transform(maps[..., TAIL, :, :], tail) + offsets[..., TAIL, :]
+        h = transform(relation["head_map"], head) + relation["head_offset"]
+        t = transform(relation["tail_map"], tail) + relation["tail_offset"]
         return -(h * t).sum(-1)

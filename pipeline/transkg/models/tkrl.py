@@ -54,16 +54,29 @@ class TKRL(Translation):
         return super().parameters() | {"matrix": Parameter((dim, dim), constant(0.0), index=index)}
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
-        shares = self.weights["shares"][relations][..., None, None]
-        return rows | {name: rows[name] * shares.select(-4, side) for side, name in SLOTS.items()}
+        """Each slot's matrix, less the identity."""
+        shares = self.weights["shares"][relations]
+        encode = _weighted_sum if self.settings.encoder == "whe" else _product
+        return rows | {
+            name: encode(rows[name], shares.select(-2, side)) for side, name in SLOTS.items()
+        }
 
     def project(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        changes = relation[SLOTS[side]]  # (..., levels, dim, dim)
-        if self.settings.encoder == "whe":
-            return entity + transform(changes.sum(-3), entity)
-        return reduce(lambda x, change: x + transform(change, x), changes.unbind(-3)[::-1], entity)
+        return entity + transform(relation[SLOTS[side]], entity)
 
     def kernel(self) -> Kernel | None:
         if self.settings.norm == 2:
             return MatrixKernel(self, same_at_both_ends=False)
         return super().kernel()
+
+
+# Both take the (..., levels, dim, dim) matrices less the identity, and their (..., levels) shares.
+
+
+def _weighted_sum(changes: Tensor, shares: Tensor) -> Tensor:
+    return torch.einsum("...l,...lij->...ij", shares, changes)
+
+
+def _product(changes: Tensor, shares: Tensor) -> Tensor:
+    """(I + A)(I + B) − I = A + B + AB"""
+    return reduce(lambda a, b: a + b + a @ b, (changes * shares[..., None, None]).unbind(-3))

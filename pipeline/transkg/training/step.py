@@ -18,9 +18,11 @@ from transkg.training.batches import BatchSampler
 from transkg.training.cuda_graph import CudaGraphStep
 from transkg.training.loss import Batch, Loss
 from transkg.training.optimisers import OPTIMISERS
+from transkg.training.pair_loss import PairLoss
 from transkg.training.rng import Rng
+from transkg.training.sorted_pairs import SortedPairs, can_sort
 
-FUSE_ABOVE = 1e7  # triples × epochs × dim, at which fusing repays its wait
+FUSE_ABOVE = 1e7  # triples × epochs × dim, at which fusing or sorting repays its wait
 
 
 class TrainStep:
@@ -37,9 +39,10 @@ class TrainStep:
         assert isinstance(scorer.model, Embedding)
         loss_class = part_class("recipe", settings.recipe)
         least = FUSE_ABOVE if loss_class.can_fuse(scorer.model) else loss_class.compile_above
-        large = len(train) * settings.epochs * settings.dim > least
+        size = len(train) * settings.epochs * settings.dim
         self.rng = Rng(settings.seed, scorer.model.device)
-        compiled = new_triples is None and worthwhile(settings.compile, large)
+        compiled = new_triples is None and worthwhile(settings.compile, size > least)
+        sorts = new_triples is None and worthwhile(settings.compile, size > FUSE_ABOVE)
         self.loss: Loss = loss_class(scorer, self.rng, compiled)
         self.model, self.first_new, model = self.loss.model, first_new, self.loss.model
 
@@ -62,6 +65,8 @@ class TrainStep:
         self.take: Callable[[Batch], None] = self.on_whole_batch
         if on_gpu:
             self.take = CudaGraphStep(self.on_whole_batch)
+        elif sorts and can_sort(loss_class, model):
+            self.take = self.on_sorted_pairs
         elif screens:
             self.take = self.on_triples_with_gradient
 
@@ -101,6 +106,13 @@ class TrainStep:
         if len(chosen):
             rows = torch.from_numpy(chosen)
             self.on_whole_batch(batch._make([each.index_select(0, rows) for each in batch]))
+
+    def on_sorted_pairs(self, batch: Batch) -> None:
+        """The same step, for a model with matrices."""
+        assert isinstance(self.loss, PairLoss)
+        loss, row_ids, gradients = SortedPairs(self.loss).gradients(batch)
+        self.optimiser.apply(row_ids, gradients)
+        self.totals[0] += loss
 
     def _rows(self, row_ids: dict[str, RowIds]) -> Rows:
         if not self.fuses:

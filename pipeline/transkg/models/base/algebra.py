@@ -6,6 +6,7 @@ Complex vectors are kept as two halves: the real parts, then the imaginary parts
 import torch
 from torch import Tensor
 
+from transkg.compiling.matrices import SortedMatrices
 from transkg.compiling.torch_private import products
 
 
@@ -39,8 +40,10 @@ def complex_product(x: Tensor, y: Tensor) -> Tensor:
     return torch.cat([a * c - b * d, a * d + b * c], -1)
 
 
-def transform(matrix: Tensor, x: Tensor) -> Tensor:
+def transform(matrix: Tensor | SortedMatrices, x: Tensor) -> Tensor:
     """(..., i): M x, for (..., i, j) and (..., j). One matrix and many vectors make one product."""
+    if isinstance(matrix, SortedMatrices):
+        return matrix.times(x)
     if len(matrix) == 1 and (matrix.dim(), x.dim()) == (3, 2):
         return products(x, matrix[0])
     return torch.einsum("...ij,...j->...i", matrix, x)

@@ -1,0 +1,113 @@
+"""A pair loss's gradients on a CPU, for a model with matrices.
+
+A batch is sorted by the end that its negatives replace, and then by relation. So each relation is
+prepared once, and the end that a triple shares with its negatives is transformed once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from transkg.compiling.matrices import SortedMatrices, Stack
+from transkg.graph.graph import HEAD, TAIL
+from transkg.models.base.embedding import Embedding, RowIds, Rows
+from transkg.training.loss import Loss
+from transkg.training.pair_loss import PairLoss, Pairs
+
+
+class OneSide(NamedTuple):
+    """Triples whose negatives replace the same end, sorted by relation."""
+
+    relations: Tensor  # (triples,): places among the batch's distinct relations
+    anchors: Tensor  # (triples, 1): the end that stays
+    candidates: Tensor  # (triples, 1 + negatives): the other end, and its replacements
+    usable: Tensor
+    omegas: Tensor
+
+    def chosen(self, places: np.ndarray) -> OneSide:
+        rows = torch.from_numpy(places)
+        return self._make(each.index_select(0, rows) for each in self)
+
+
+class SortedPairs:
+    def __init__(self, loss: PairLoss) -> None:
+        self.loss, self.model = loss, loss.model
+
+    @torch.enable_grad()
+    def gradients(self, batch: Pairs) -> tuple[Tensor, dict[str, RowIds], Rows]:
+        """The batch's loss, the rows that it depends on, and their gradients."""
+        relations, sides = self._sorted(batch)
+        row_ids = self.model.row_ids(relations)
+        rows = {name: each.requires_grad_() for name, each in self.model.gather(row_ids).items()}
+        prepared, total = _with_stacks(self.model.prepare(dict(rows), relations)), torch.zeros(())
+        for side, pairs in sides.items():
+            if self.loss.may_have_gradient:
+                with torch.no_grad():
+                    losses = self._losses(pairs, side, prepared, *self._entities(pairs))
+                pairs = pairs.chosen(np.flatnonzero(losses.numpy()))
+            entities = [each.requires_grad_() for each in self._entities(pairs)]
+            total = total + self._losses(pairs, side, prepared, *entities).sum()
+            for name, each in zip(("anchors", "candidates"), entities, strict=True):
+                row_ids[f"{side}.{name}"] = RowIds("entity", getattr(pairs, name))
+                rows[f"{side}.{name}"] = each
+        found = torch.autograd.grad(total, [*rows.values()], materialize_grads=True)
+        return total.detach(), row_ids, dict(zip(rows, found, strict=True))
+
+    def _sorted(self, batch: Pairs) -> tuple[Tensor, dict[int, OneSide]]:
+        """The (relations, 1) distinct relations, and the triples of each side."""
+        heads, relations, tails, others, at_head, usable, omegas = (
+            each.flatten(0, -2) for each in batch
+        )
+        directed = self.model.directed(relations, torch.where(at_head, HEAD, TAIL))
+        distinct, places = np.unique(directed.numpy().ravel(), return_inverse=True)
+        candidates = torch.cat([heads.where(at_head, tails), others], 1)
+        pairs = OneSide(
+            torch.from_numpy(places), tails.where(at_head, heads), candidates, usable, omegas
+        )
+        order = places.argsort(stable=True)
+        at_heads = at_head.numpy().ravel()[order]
+        sides = {HEAD: pairs.chosen(order[at_heads]), TAIL: pairs.chosen(order[~at_heads])}
+        return torch.from_numpy(distinct)[:, None], sides
+
+    def _entities(self, pairs: OneSide) -> tuple[Tensor, Tensor]:
+        return self.model.rows("entity", pairs.anchors), self.model.rows("entity", pairs.candidates)
+
+    def _losses(
+        self, pairs: OneSide, side: int, prepared: Rows, anchors: Tensor, candidates: Tensor
+    ) -> Tensor:
+        head, tail = (candidates, anchors) if side == HEAD else (anchors, candidates)
+        relation = {name: _of_triples(each, pairs.relations) for name, each in prepared.items()}
+        distances = self.model.distance(head, relation, tail) * pairs.omegas
+        return self.loss.loss(distances[:, :1], distances[:, 1:], pairs.usable)
+
+
+def can_sort(loss: type[Loss], model: Embedding) -> bool:
+    """Not if the loss defines more than `loss`, or the formula needs a matrix as a tensor."""
+    has_matrices = any(table.is_matrix for table in model.tables.values())
+    kept = ("__call__", "distances", "row_ids")
+    is_plain = all(getattr(loss, name, None) is getattr(PairLoss, name) for name in kept)
+    if not (has_matrices and is_plain and model.device.type == "cpu"):
+        return False
+    ids = torch.zeros(1, 1, dtype=torch.long)
+    try:
+        prepared = _with_stacks(model.relation_rows(ids, TAIL))
+        relation = {name: _of_triples(each, ids[0]) for name, each in prepared.items()}
+        model.distance(model.rows("entity", ids), relation, model.rows("entity", ids.repeat(1, 2)))
+    except AttributeError, RuntimeError, TypeError:
+        return False
+    return True
+
+
+def _with_stacks(prepared: Rows) -> Rows:
+    """Each row is (relations or 1, 1, ...). Those with two more dimensions are matrices."""
+    return {name: Stack(x.squeeze(1)) if x.dim() == 4 else x for name, x in prepared.items()}
+
+
+def _of_triples(row: Tensor | Stack, relations: Tensor) -> Tensor | SortedMatrices:
+    if isinstance(row, Tensor):
+        return row.index_select(0, relations) if len(row) > 1 else row
+    starts = relations.numpy().searchsorted(np.arange(len(row.array) + 1))
+    starts[-1] = len(relations)  # or a shared matrix would serve only the first relation
+    return SortedMatrices(row, starts)
