@@ -6,17 +6,17 @@ f = −((W ×₃ r)h + b)·((W′ ×₃ r)t + b′). Every W ×₃ r starts near
 import torch
 from torch import Generator, Tensor
 
-from transkg.models.base.algebra import onto_sphere, transform
+from transkg.models.base.algebra import onto_sphere
 from transkg.models.base.embedding import Rows
 from transkg.models.base.parameter import Parameter, Shape, constant, gaussian
-from transkg.models.families.bilinear import Bilinear
+from transkg.models.families.matching import SemanticMatching, affine_maps
 from transkg.settings.run import Automatic
 
 TENSORS = ("head_tensor", "tail_tensor")
 
 
-class SMEBilinear(Bilinear):
-    class Settings(Bilinear.Settings):
+class SMEBilinear(SemanticMatching):
+    class Settings(SemanticMatching.Settings):
         by_recipe = {"softmax": {"reverse": True}}
         relation_dim: Automatic = None
 
@@ -54,10 +54,4 @@ class SMEBilinear(Bilinear):
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         maps = (torch.einsum("...k,...kij->...ij", rows["relation"], rows[x]) for x in TENSORS)
-        parts = *maps, *rows["biases"].unbind(-2)
-        return dict(zip(("head_map", "tail_map", "head_offset", "tail_offset"), parts, strict=True))
-
-    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
-        h = transform(relation["head_map"], head) + relation["head_offset"]
-        t = transform(relation["tail_map"], tail) + relation["tail_offset"]
-        return -(h * t).sum(-1)
+        return affine_maps(maps, rows["biases"])

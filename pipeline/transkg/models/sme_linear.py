@@ -8,10 +8,10 @@ from torch import Tensor
 from transkg.models.base.algebra import transform
 from transkg.models.base.embedding import Rows
 from transkg.models.base.parameter import Parameter, constant, identities
-from transkg.models.families.bilinear import Bilinear
+from transkg.models.families.matching import SemanticMatching, affine_maps
 
 
-class SMELinear(Bilinear):
+class SMELinear(SemanticMatching):
     def parameters(self) -> dict[str, Parameter]:
         dim = self.settings.dim
         return {
@@ -24,11 +24,4 @@ class SMELinear(Bilinear):
 
     def prepare(self, rows: Rows, relations: Tensor) -> Rows:
         offsets = transform(rows["relation_maps"], rows["relation"][..., None, :]) + rows["biases"]
-        head_map, tail_map = rows["entity_maps"].unbind(-3)
-        parts = *rows["entity_maps"].unbind(-3), *offsets.unbind(-2)
-        return dict(zip(("head_map", "tail_map", "head_offset", "tail_offset"), parts, strict=True))
-
-    def distance(self, head: Tensor, relation: Rows, tail: Tensor) -> Tensor:
-        h = transform(relation["head_map"], head) + relation["head_offset"]
-        t = transform(relation["tail_map"], tail) + relation["tail_offset"]
-        return -(h * t).sum(-1)
+        return affine_maps(rows["entity_maps"].unbind(-3), offsets)
