@@ -10,7 +10,7 @@ from filelock import FileLock
 from benchmarks.common import commit, hardware, prepare
 from experiments import search, table
 from transkg.devices import device_name, pick_device
-from transkg.errors import InputError
+from transkg.errors import TrainingFailed
 from transkg.evaluation.classification import accuracies
 from transkg.evaluation.metrics import link_prediction
 from transkg.graph.graph import Graph
@@ -78,9 +78,7 @@ class Experiment:
             values = self.given(dataset, run) | search.SHORT | point
             try:
                 valid = self._fit(dataset, values)[1][-1].valid
-            except InputError as error:
-                if not any(word in str(error) for word in ("diverged", "collapsed")):
-                    raise
+            except TrainingFailed:
                 valid = 0
             row = key | {"valid": round(valid, 4), "commit": commit()}
             table.add(self.folder / "trials.csv", row)

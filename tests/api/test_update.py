@@ -69,7 +69,8 @@ def test_a_removed_triple_is_not_offered_again_until_it_is_added(run_command):
     gone = ("person0-1", "livesIn", "town0")
     model().save("model")
     Path("gone.tsv").write_text("\t".join(gone) + "\nnobody\tlivesIn\ttown0\n")
-    run_command("update", "model", "--remove", "gone.tsv", "--out", "new")
+    said = run_command("update", "model", "--remove", "gone.tsv", "--out", "new")
+    assert f"{len(towns().known) - 1} triples in place of {len(towns().known)}" in said
     assert "already exists" in run_command("update", "model", "--out", "new", status=2)
     new = transkg.load("new")
     assert not new.assess([gone]).known[0]

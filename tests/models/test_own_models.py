@@ -7,15 +7,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import transkg
-from helpers import town_triples, trained
+from helpers import town_triples, towns, trained, untrained
 from naive import brute_force_ranks
 from transkg.evaluation.metrics import evaluate
 from transkg.models import Embedding, Parameter
+from transkg.models.base.algebra import transform
 from transkg.models.transe import TransE
+from transkg.scoring.scorer import Scorer
 from transkg.settings.base import Share
 from transkg.settings.parts import names
+from transkg.training.step import TrainStep
 
 TUTORIAL = (Path(__file__).parents[2] / "docs/tutorial-model.md").read_text(encoding="utf-8")
 SIMPLE = re.search(r"```python\n(.*?)```", TUTORIAL, re.DOTALL)[1]
@@ -41,6 +45,27 @@ class Rescal(Embedding):
     def distance(self, head, relation, tail):
         products = head[..., :, None] * relation["matrix"] * tail[..., None, :]
         return -self.settings.damping * products.sum((-2, -1))
+
+
+class Transformed(Rescal):
+    def distance(self, head, relation, tail):
+        return -(head * transform(relation["matrix"], tail)).sum(-1)
+
+
+class Masked(Rescal):
+    """What it prepares is no row of a relation."""
+
+    def prepare(self, rows, relations):
+        return rows | {"mask": torch.arange(self.settings.dim) % 2.0}
+
+    def distance(self, head, relation, tail):
+        return -(head * relation["mask"] * transform(relation["matrix"], tail)).sum(-1)
+
+
+@pytest.mark.parametrize("model", [Transformed, Rescal, Masked])
+def test_a_batch_is_sorted_by_relation_only_if_the_formula_allows(model):
+    step = TrainStep(Scorer(untrained(towns(), model=model, recipe="margin", compile="always")))
+    assert (step.take == step.on_sorted_pairs) == (model is Transformed)
 
 
 class Stretched(TransE):

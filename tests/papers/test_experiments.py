@@ -2,6 +2,9 @@
 
 import json
 import math
+import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -15,6 +18,19 @@ TUNED = Experiment(HERE / "tuned")
 
 def test_the_page_is_what_the_results_give():
     assert page.PAGE.read_text(encoding="utf-8") == page.text(), "run `python -m experiments page`"
+
+
+def test_the_command_keeps_the_results_that_there_are_and_writes_the_page(tmp_path):
+    def command(*arguments):
+        line = [sys.executable, "-m", "experiments", *arguments]
+        return subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
+
+    ignored = shutil.ignore_patterns("cache", "inputs")
+    for name in ("experiments", "benchmarks"):
+        shutil.copytree(HERE.with_name(name), tmp_path / name, ignore=ignored)
+    assert "no run is called wn18-transx" in command("tuned", "wn18-transx").stderr
+    assert command("tuned", "wn18-transe").returncode == 0
+    assert (tmp_path / "docs/papers.md").read_text(encoding="utf-8") == page.text()
 
 
 def test_every_cell_of_the_papers_tables_has_a_run_planned():

@@ -223,7 +223,9 @@ def _save_changed(folder: Path, model: str | None, out: Path, change: Callable[[
         raise InputError(f"{out} already exists; name a new folder")
     changed = change(old := _load(folder, model))
     changed.save(out)
-    print(f"Saved to {out}.")
+    graphs = old.scorer.graph, changed.scorer.graph
+    before, after = (len(graph.distinct(graph.known)) for graph in graphs)
+    print(f"Saved to {out}, with {after:,} triples in place of {before:,}.")
     for kind in ("entities", "relations"):
         if new := getattr(changed, kind)[len(getattr(old, kind)) :]:
             print(f"New {kind}: {len(new):,} {new[:5]}")

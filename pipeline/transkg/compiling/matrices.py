@@ -1,8 +1,9 @@
 """The matrices of triples that are sorted by relation, on a CPU, without a copy for each triple."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -27,7 +28,8 @@ class Stack:
         return found
 
 
-class SortedMatrices(NamedTuple):
+@dataclass
+class SortedMatrices:
     """Stands for each triple's matrix in a formula, which can give it to `transform` alone."""
 
     stack: Stack

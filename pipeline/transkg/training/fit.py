@@ -44,7 +44,8 @@ def fit(
     start: Start | None = None,
 ) -> Run:
     if settings.device == "auto" and settings.learns:
-        notice(f"Training {settings.model} on the device: {device_name(pick_device('auto'))}.")
+        device = device_name(pick_device("auto"))
+        notice(f"Training {settings.model} with seed {settings.seed} on the device: {device}.")
     scorer, history = fit_uncalibrated(graph, settings, None, checkpoint, start)
     scorer = with_calibrator(scorer)
     if (served := for_use(settings)) is not settings:

@@ -28,7 +28,7 @@ class OneSide(NamedTuple):
 
     def chosen(self, places: np.ndarray) -> OneSide:
         rows = torch.from_numpy(places)
-        return self._make(each.index_select(0, rows) for each in self)
+        return OneSide(*(each.index_select(0, rows) for each in self))
 
 
 class SortedPairs:
@@ -84,7 +84,8 @@ class SortedPairs:
 
 
 def can_sort(loss: type[Loss], model: Embedding) -> bool:
-    """Not if the loss defines more than `loss`, or the formula needs a matrix as a tensor."""
+    """Not if the loss defines more than `loss`, if the formula needs a matrix as a tensor, or if
+    `prepare` gives something that is no row of a relation."""
     has_matrices = any(table.is_matrix for table in model.tables.values())
     kept = ("__call__", "distances", "row_ids")
     is_plain = all(getattr(loss, name, None) is getattr(PairLoss, name) for name in kept)
@@ -92,12 +93,12 @@ def can_sort(loss: type[Loss], model: Embedding) -> bool:
         return False
     ids = torch.zeros(1, 1, dtype=torch.long)
     try:
-        prepared = _with_stacks(model.relation_rows(ids, TAIL))
-        relation = {name: _of_triples(each, ids[0]) for name, each in prepared.items()}
+        rows = model.relation_rows(ids, TAIL)
+        relation = {name: _of_triples(x, ids[0]) for name, x in _with_stacks(rows).items()}
         model.distance(model.rows("entity", ids), relation, model.rows("entity", ids.repeat(1, 2)))
-    except AttributeError, RuntimeError, TypeError:
+    except Exception:  # a fault of the formula's own is raised again by the plain step
         return False
-    return True
+    return all(each.shape[:2] == ids.shape for each in rows.values())
 
 
 def _with_stacks(prepared: Rows) -> Rows:

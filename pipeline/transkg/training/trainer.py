@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from transkg.errors import InputError, NotFinite
+from transkg.errors import NotFinite, TrainingFailed
 from transkg.models.base.model import Weights
 from transkg.progress import bar, notice
 from transkg.scoring.scorer import Scorer
@@ -59,7 +59,7 @@ class Trainer:
                     if checkpoint:
                         checkpoint.offer(self._snapshot)
                 except NotFinite:
-                    raise InputError(
+                    raise TrainingFailed(
                         f"{settings.model} diverged in epoch {number}; lower `lr` ({settings.lr})"
                     ) from None
                 progress.update()
@@ -93,7 +93,7 @@ class Trainer:
         """A penalty that outweighs the loss shrinks all vectors to one point, and every score ties."""
         if _spread(self.model.weights["entity"]) < COLLAPSED * self.first_spread:
             cause = "n3" if getattr(self.settings, "n3", 0) else "lr"
-            raise InputError(
+            raise TrainingFailed(
                 f"{self.settings.model} collapsed: all entities ended with nearly the same vector; "
                 f"lower `{cause}` ({getattr(self.settings, cause)})"
             )
