@@ -161,6 +161,15 @@ def test_so_does_one_that_is_sorted_by_relation(values, recipe):
     assert_step_is_right(values, sorted_step)
 
 
+@pytest.mark.parametrize("optimiser", ["sgd", "adagrad"])
+def test_a_sorted_batch_without_a_gradient_changes_nothing(optimiser):
+    values = {"model": "transr", "recipe": "margin", "optimiser": optimiser, "compile": "always"}
+    model, step, batch = prepared(**values)
+    before = {name: table.clone() for name, table in model.weights.items()}
+    step.take(batch._replace(usable=torch.zeros_like(batch.usable)))
+    torch.testing.assert_close(model.weights, before, rtol=0, atol=0)
+
+
 @pytest.mark.parametrize(
     "values",
     [

@@ -71,7 +71,9 @@ class _Kernel(ProjectingKernel):
     model: KREAR
 
     def embed(self, entity: Tensor, relation: Rows, side: int) -> Tensor:
-        return self.model.expected_tail(entity, relation) if side == HEAD else entity
+        if side == HEAD and relation["is_attribute"].any():
+            return self.model.expected_tail(entity, relation)
+        return super().embed(entity, relation, side)
 
     def scan(self, queries: int, relations: Tensor | None = None) -> Scan:
         model, embedded = self.model, super().scan(queries)

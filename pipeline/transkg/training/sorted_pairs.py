@@ -43,17 +43,23 @@ class SortedPairs:
         rows = {name: each.requires_grad_() for name, each in self.model.gather(row_ids).items()}
         prepared, total = _with_stacks(self.model.prepare(dict(rows), relations)), torch.zeros(())
         for side, pairs in sides.items():
-            if self.loss.may_have_gradient:
-                with torch.no_grad():
-                    losses = self._losses(pairs, side, prepared, *self._entities(pairs))
-                pairs = pairs.chosen(np.flatnonzero(losses.numpy()))
-            entities = [each.requires_grad_() for each in self._entities(pairs)]
-            total = total + self._losses(pairs, side, prepared, *entities).sum()
-            for name, each in zip(("anchors", "candidates"), entities, strict=True):
-                row_ids[f"{side}.{name}"] = RowIds("entity", getattr(pairs, name))
-                rows[f"{side}.{name}"] = each
+            if len((pairs := self._with_gradient(pairs, side, prepared)).relations):
+                entities = [each.requires_grad_() for each in self._entities(pairs)]
+                total = total + self._losses(pairs, side, prepared, *entities).sum()
+                for name, each in zip(("anchors", "candidates"), entities, strict=True):
+                    row_ids[f"{side}.{name}"] = RowIds("entity", getattr(pairs, name))
+                    rows[f"{side}.{name}"] = each
+        if not total.requires_grad:
+            return total, {}, {}
         found = torch.autograd.grad(total, [*rows.values()], materialize_grads=True)
         return total.detach(), row_ids, dict(zip(rows, found, strict=True))
+
+    @torch.no_grad()
+    def _with_gradient(self, pairs: OneSide, side: int, prepared: Rows) -> OneSide:
+        if not (self.loss.may_have_gradient and len(pairs.relations)):
+            return pairs
+        losses = self._losses(pairs, side, prepared, *self._entities(pairs))
+        return pairs.chosen(np.flatnonzero(losses.numpy()))
 
     def _sorted(self, batch: Pairs) -> tuple[Tensor, dict[int, OneSide]]:
         """The (relations, 1) distinct relations, and the triples of each side."""
