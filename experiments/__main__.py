@@ -15,7 +15,7 @@ def main():
     if options.name == "figures":
         from experiments import figures  # only these need matplotlib
 
-        figures.draw()
+        figures.draw(Experiment(HERE / "tuned", options.device))
     elif options.name != "page":
         experiment = Experiment(HERE / options.name, options.device)
         runs = {f"{dataset}-{run}": (dataset, run) for dataset, run in experiment.runs}

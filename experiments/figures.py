@@ -1,7 +1,5 @@
 """The pictures of docs/papers.md: TransET's figure 4, and its curve over rho."""
 
-import sys
-
 import numpy as np
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
@@ -10,7 +8,7 @@ from sklearn.metrics import silhouette_score
 from experiments import table
 from experiments.comparison import results
 from experiments.page import PAGE, PAPERS, TAILS
-from experiments.running import CACHE, graph_of
+from experiments.running import graph_of
 from transkg.report.figures import COLOURS
 
 HEAD = "/m/0bkj86"
@@ -18,12 +16,10 @@ RELATION = "/education/educational_degree/people_with_this_degree./education/edu
 KINDS = ("institution", "major_field_of_study", "student")  # the paper names only the first
 
 
-def draw():
-    files = {run: CACHE / f"{run}.npy" for run in PAPERS["complexity"]}
-    if not all(file.exists() for file in files.values()):
-        sys.exit("The figures need the vectors that `python -m experiments tuned` leaves.")
+def draw(tuned):
     rho_curve().savefig(PAGE.with_name("rho.png"), dpi=100)
-    vectors, (tails, kinds) = {k: np.load(v) for k, v in files.items()}, tails_of(graph_of("fb15k"))
+    vectors = {run: tuned.vectors("fb15k", run) for run in PAPERS["complexity"]}
+    tails, kinds = tails_of(graph_of("fb15k"))
     tail_maps(vectors, tails, kinds).savefig(PAGE.with_name("tails.png"), dpi=90)
     TAILS.unlink(missing_ok=True)
     for run, own in vectors.items():

@@ -89,7 +89,7 @@ class Experiment:
         key = {"dataset": dataset, "run": run, "seed": seed}
         if self.results(**key):
             return
-        scorer, history = self._fit(dataset, self.values(dataset, run) | {"seed": seed})
+        scorer, history = self._train(dataset, run, seed)
         model, device = scorer.model, pick_device(self.device)
         about = {
             "epochs": len(history),
@@ -99,8 +99,21 @@ class Experiment:
             "commit": commit(),
         }
         table.add(self.folder / "results.csv", key | about | measured(scorer, self.params["split"]))
-        if (self.folder.name, dataset, seed) == ("tuned", "fb15k", 0):
-            np.save(CACHE / f"{run}.npy", model.entity_vectors())  # for the figures
+
+    def vectors(self, dataset, run):
+        """The entities' vectors at the first seed. If the cache has lost them, it trains again."""
+        if not (file := self._vectors_file(dataset, run)).exists():
+            self._train(dataset, run, 0)
+        return np.load(file)
+
+    def _vectors_file(self, dataset, run):
+        return CACHE / f"{self.folder.name}-{dataset}-{run}.npy"
+
+    def _train(self, dataset, run, seed):
+        scorer, history = self._fit(dataset, self.values(dataset, run) | {"seed": seed})
+        if seed == 0:
+            np.save(self._vectors_file(dataset, run), scorer.model.entity_vectors())
+        return scorer, history
 
     def _fit(self, dataset, values):
         return fit_uncalibrated(graph_of(dataset), run_settings(values | {"device": self.device}))

@@ -98,6 +98,7 @@ def test_a_figure_or_a_gain_that_falls_short_is_marked(monkeypatch):
 
 def test_an_experiment_tunes_once_and_another_starts_from_its_winner(tmp_path, monkeypatch):
     monkeypatch.setattr(running, "graph_of", lambda _: towns())
+    monkeypatch.setattr(running, "CACHE", tmp_path)
     defaults = {"recipe": "margin", "dim": 8, "epochs": 40}
     params = {
         "first": {
@@ -125,3 +126,7 @@ def test_an_experiment_tunes_once_and_another_starts_from_its_winner(tmp_path, m
     values = second.values("x", "0.5")
     assert (values["margin"], values["lr"], values["rho"]) == (winner["margin"], winner["lr"], 0.5)
     assert second.results(run="0.5")[0]["hits_at_10"] > 0.2  # a blind guess has 0.07
+
+    kept = first.vectors("x", "transet")
+    (tmp_path / "first-x-transet.npy").unlink()
+    assert (first.vectors("x", "transet") == kept).all()
