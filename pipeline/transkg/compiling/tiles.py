@@ -1,6 +1,6 @@
 """Many small matrix products, in tiles that stay in the processor's registers.
 
-A BLAS library repacks each matrix before it multiplies, which costs as much as a product this small.
+A BLAS library repacks each matrix before it multiplies, which products this small do not repay.
 The (n, size) vectors come in runs: run m is from `starts[m]` to `starts[m + 1]`, and has matrix m.
 """
 

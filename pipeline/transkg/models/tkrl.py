@@ -70,13 +70,11 @@ class TKRL(Translation):
         return super().kernel()
 
 
-# Both take the (..., levels, dim, dim) matrices less the identity, and their (..., levels) shares.
-
-
 def _weighted_sum(changes: Tensor, shares: Tensor) -> Tensor:
+    """Of (..., levels, dim, dim) matrices less the identity, by their (..., levels) shares."""
     return torch.einsum("...l,...lij->...ij", shares, changes)
 
 
 def _product(changes: Tensor, shares: Tensor) -> Tensor:
-    """(I + A)(I + B) − I = A + B + AB"""
+    """Likewise, by (I + A)(I + B) − I = A + B + AB."""
     return reduce(lambda a, b: a + b + a @ b, (changes * shares[..., None, None]).unbind(-3))

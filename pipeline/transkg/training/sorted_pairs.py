@@ -23,7 +23,7 @@ class OneSide(NamedTuple):
     relations: Tensor  # (triples,): places among the batch's distinct relations
     anchors: Tensor  # (triples, 1): the end that stays
     candidates: Tensor  # (triples, 1 + negatives): the other end, and its replacements
-    usable: Tensor
+    usable: Tensor  # as in `Pairs`, and so is the next
     omegas: Tensor
 
     def chosen(self, places: np.ndarray) -> OneSide:
@@ -43,7 +43,8 @@ class SortedPairs:
         rows = {name: each.requires_grad_() for name, each in self.model.gather(row_ids).items()}
         prepared, total = _with_stacks(self.model.prepare(dict(rows), relations)), torch.zeros(())
         for side, pairs in sides.items():
-            if len((pairs := self._with_gradient(pairs, side, prepared)).relations):
+            pairs = self._with_gradient(pairs, side, prepared)
+            if len(pairs.relations):
                 entities = [each.requires_grad_() for each in self._entities(pairs)]
                 total = total + self._losses(pairs, side, prepared, *entities).sum()
                 for name, each in zip(("anchors", "candidates"), entities, strict=True):
@@ -56,6 +57,7 @@ class SortedPairs:
 
     @torch.no_grad()
     def _with_gradient(self, pairs: OneSide, side: int, prepared: Rows) -> OneSide:
+        """Under a loss that is zero for most triples, the others."""
         if not (self.loss.may_have_gradient and len(pairs.relations)):
             return pairs
         losses = self._losses(pairs, side, prepared, *self._entities(pairs))
