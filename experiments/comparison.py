@@ -122,4 +122,4 @@ def gains(figures, mains, keys):
 
 
 def gain_cell(gain):
-    return f"{gain.mean:+.1f}" + f" ± {gain.sd:.1f}" * (gain.sd >= 0) + gain.mark
+    return f"{gain.mean:+z.1f}" + f" ± {gain.sd:.1f}" * (gain.sd >= 0) + gain.mark
