@@ -218,7 +218,8 @@ def test_without_a_compiler_the_same_code_runs_eagerly(capsys):
     with torch._inductor.config.patch(
         {"cpp.cxx": ("no-such-compiler",), "force_disable_caches": True}
     ):
-        assert_step_is_right({"model": "transr", "dim": 7, "compile": "always"})
+        values = {"model": "transr", "recipe": "softmax", "dim": 7, "precision": "float32"}
+        assert_step_is_right(values | {"compile": "always"})
     assert "without compiling" in capsys.readouterr().err
 
 
