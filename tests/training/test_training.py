@@ -180,6 +180,7 @@ def test_a_sorted_batch_without_a_gradient_changes_nothing(optimiser):
         {"model": "transrft", "neighbourhood": "loss", "compile": "always"},
         {"model": "transr", "recipe": "margin", "compile": "always", "neighbourhood": "loss"},
         {"model": "complex", "negatives": 5, "compile": "always", "precision": "float32"},
+        {"model": "transr", "recipe": "softmax", "compile": "always", "precision": "float32"},
     ],
     ids=describe,
 )
