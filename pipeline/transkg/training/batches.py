@@ -1,12 +1,15 @@
 """Shuffles the training triples into batches of one shape, so that a step compiles once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from transkg.models.base.groups import GROUP, groups
 from transkg.training.rng import Rng
+
+Batch = Any  # a NamedTuple of tensors, whose shapes are the same in every batch
 
 
 class Batches(NamedTuple):
@@ -43,3 +46,14 @@ class BatchSampler:
             column.index_select(0, order.flatten()).view_as(order) for column in self.columns
         )
         return Batches(heads, relations, tails, real)
+
+
+def chosen(batch: Batch, places: np.ndarray) -> Batch:
+    """The triples at those places, of a batch on the CPU that has a row for each."""
+    rows = torch.from_numpy(places)
+    return batch._make([each.index_select(0, rows) for each in batch])
+
+
+def with_loss(batch: Batch, losses: Tensor) -> Batch:
+    """The triples whose loss is not 0. A loss that is not a number stays, to stop the run."""
+    return chosen(batch, np.flatnonzero(losses.numpy() != 0))

@@ -12,10 +12,8 @@ from transkg.models.base.embedding import Embedding, RowIds, Rows
 from transkg.models.base.model import Weights
 from transkg.scoring.scorer import Scorer
 from transkg.settings.run import RunSettings
-from transkg.training.batches import BatchSampler
+from transkg.training.batches import Batch, BatchSampler
 from transkg.training.rng import Rng
-
-Batch = Any  # a NamedTuple of tensors, whose shapes are the same in every batch
 
 WIDEST_FUSED = 2**14  # numbers of one triple; a longer program would take seconds to make
 
@@ -30,9 +28,8 @@ class Loss(ABC):
     treats_triples_alone: ClassVar[bool] = False
     constrains_entities: ClassVar[bool] = False  # to the unit ball, unless the model says otherwise
     fold_in_passes: ClassVar[int] = 40  # over a new entity's triples
-    # A loss that is zero for most triples can give a cheap (triples,) test of the others, from a
-    # batch and its rows. A CPU then takes the gradient of those alone.
-    may_have_gradient: Any = None
+    # Whether most triples have a loss of 0. A CPU then takes the gradient of the others alone.
+    mostly_zero: ClassVar[bool] = False
 
     def __init__(self, scorer: Scorer, rng: Rng, compiled: bool) -> None:
         assert isinstance(scorer.model, Embedding)

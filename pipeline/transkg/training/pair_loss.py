@@ -87,7 +87,7 @@ class PairLoss(Loss):
 
     def row_ids(self, batch: Pairs) -> dict[str, RowIds]:
         entities = torch.cat([batch.heads, batch.tails, batch.replacements], -1)
-        return self.model.row_ids(self._directed(batch)) | {"entities": RowIds("entity", entities)}
+        return self.model.row_ids(self.directed(batch)) | {"entities": RowIds("entity", entities)}
 
     def __call__(self, batch: Pairs, rows: Rows) -> Tensor:
         return self.loss(*self.distances(batch, rows), batch.usable)
@@ -96,7 +96,7 @@ class PairLoss(Loss):
         """Of the triples, and of their negatives."""
         head, tail, other = rows["entities"].split([1, 1, self.settings.negatives], -2)
         relation, at_head = (
-            self.model.prepare(rows, self._directed(batch)),
+            self.model.prepare(rows, self.directed(batch)),
             batch.at_head[..., None],
         )
         positive = self.model.distance(head, relation, tail)
@@ -112,7 +112,8 @@ class PairLoss(Loss):
         linked = self.train.contains(heads[..., None], self.neighbours[relations], tails[..., None])
         return self.head.omega((self.confidences[relations] * linked).unbind(-1))
 
-    def _directed(self, batch: Pairs) -> Tensor:
+    def directed(self, batch: Pairs) -> Tensor:
+        """The ids by which to gather the relations' rows."""
         sides = torch.where(batch.at_head, HEAD, TAIL) if self.model.sided else TAIL
         return self.per_group(self.model.directed(batch.relations, sides))
 

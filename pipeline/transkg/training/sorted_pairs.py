@@ -12,7 +12,8 @@ from torch import Tensor
 
 from transkg.compiling.matrices import SortedMatrices, Stack
 from transkg.graph.graph import HEAD, TAIL
-from transkg.models.base.embedding import Embedding, RowIds, Rows
+from transkg.models.base.embedding import RowIds, Rows
+from transkg.training.batches import chosen, with_loss
 from transkg.training.loss import Loss
 from transkg.training.pair_loss import PairLoss, Pairs
 
@@ -26,13 +27,10 @@ class OneSide(NamedTuple):
     usable: Tensor  # as in `Pairs`, and so is the next
     omegas: Tensor
 
-    def chosen(self, places: np.ndarray) -> OneSide:
-        rows = torch.from_numpy(places)
-        return OneSide(*(each.index_select(0, rows) for each in self))
-
 
 class SortedPairs:
-    def __init__(self, loss: PairLoss) -> None:
+    def __init__(self, loss: Loss) -> None:
+        assert isinstance(loss, PairLoss)
         self.loss, self.model = loss, loss.model
 
     @torch.enable_grad()
@@ -58,25 +56,22 @@ class SortedPairs:
     @torch.no_grad()
     def _with_gradient(self, pairs: OneSide, side: int, prepared: Rows) -> OneSide:
         """Under a loss that is zero for most triples, the others."""
-        if not (self.loss.may_have_gradient and len(pairs.relations)):
+        if not (self.loss.mostly_zero and len(pairs.relations)):
             return pairs
-        losses = self._losses(pairs, side, prepared, *self._entities(pairs))
-        return pairs.chosen(np.flatnonzero(losses.numpy()))
+        return with_loss(pairs, self._losses(pairs, side, prepared, *self._entities(pairs)))
 
     def _sorted(self, batch: Pairs) -> tuple[Tensor, dict[int, OneSide]]:
         """The (relations, 1) distinct relations, and the triples of each side."""
-        heads, relations, tails, others, at_head, usable, omegas = (
-            each.flatten(0, -2) for each in batch
-        )
-        directed = self.model.directed(relations, torch.where(at_head, HEAD, TAIL))
-        distinct, places = np.unique(directed.numpy().ravel(), return_inverse=True)
+        distinct, places = np.unique(self.loss.directed(batch).numpy(), return_inverse=True)
+        places = np.broadcast_to(places, batch.relations.shape).flatten()
+        heads, _, tails, others, at_head, usable, omegas = (each.flatten(0, -2) for each in batch)
         candidates = torch.cat([heads.where(at_head, tails), others], 1)
         pairs = OneSide(
             torch.from_numpy(places), tails.where(at_head, heads), candidates, usable, omegas
         )
         order = places.argsort(stable=True)
         at_heads = at_head.numpy().ravel()[order]
-        sides = {HEAD: pairs.chosen(order[at_heads]), TAIL: pairs.chosen(order[~at_heads])}
+        sides = {HEAD: chosen(pairs, order[at_heads]), TAIL: chosen(pairs, order[~at_heads])}
         return torch.from_numpy(distinct)[:, None], sides
 
     def _entities(self, pairs: OneSide) -> tuple[Tensor, Tensor]:
@@ -91,12 +86,13 @@ class SortedPairs:
         return self.loss.loss(distances[:, :1], distances[:, 1:], pairs.usable)
 
 
-def can_sort(loss: type[Loss], model: Embedding) -> bool:
+def can_sort(loss: Loss) -> bool:
     """Not if the loss defines more than `loss`, if the formula needs a matrix as a tensor, or if
     `prepare` gives something that is no row of a relation."""
+    model = loss.model
     has_matrices = any(table.is_matrix for table in model.tables.values())
     kept = ("__call__", "distances", "row_ids")
-    is_plain = all(getattr(loss, name, None) is getattr(PairLoss, name) for name in kept)
+    is_plain = all(getattr(type(loss), name, None) is getattr(PairLoss, name) for name in kept)
     if not (has_matrices and is_plain and model.device.type == "cpu"):
         return False
     ids = torch.zeros(1, 1, dtype=torch.long)

@@ -14,11 +14,10 @@ from transkg.models.base.embedding import Embedding, RowIds, Rows
 from transkg.models.base.model import Weights
 from transkg.scoring.scorer import Scorer
 from transkg.settings.parts import part_class
-from transkg.training.batches import BatchSampler
+from transkg.training.batches import Batch, BatchSampler, with_loss
 from transkg.training.cuda_graph import CudaGraphStep
-from transkg.training.loss import Batch, Loss
+from transkg.training.loss import Loss
 from transkg.training.optimisers import OPTIMISERS
-from transkg.training.pair_loss import PairLoss
 from transkg.training.rng import Rng
 from transkg.training.sorted_pairs import SortedPairs, can_sort
 
@@ -53,22 +52,23 @@ class TrainStep:
         self.optimiser = OPTIMISERS[settings.optimiser](model, self.lr, self.sampler)
         self.totals = self.lr.new_zeros(self.sampler.batch_size)  # of each place in a batch
 
-        on_gpu = model.device.type == "cuda"
-        screens = self.loss.may_have_gradient and not (on_gpu or model.grouped)
         self.fuses = self.loss.fuses and self.loss.treats_triples_alone
+        self._losses: Callable[[Batch, Rows], Tensor] = self.loss
         self._gradients: Callable[[Batch, Rows], tuple[Tensor, Rows]] = self.gradients
-        self._screen = self.loss.may_have_gradient
+        self.sorted_pairs = SortedPairs(self.loss) if sorts and can_sort(self.loss) else None
+        self.take = self.on_sorted_pairs if self.sorted_pairs else self._unsorted(compiled)
+
+    def _unsorted(self, compiled: bool) -> Callable[[Batch], None]:
+        """Compile what repays it, and return the quickest way to take a step."""
+        loss, on_gpu = self.loss, self.model.device.type == "cuda"
+        screens = loss.mostly_zero and not (on_gpu or self.model.grouped)
         if self.fuses:
-            self._gradients, self._screen = map(self.loss.fused, (self.gradients, self._screen))
-        elif compiled and not (self.loss.fuses or screens):
+            self._losses, self._gradients = loss.fused(loss), loss.fused(self.gradients)
+        elif compiled and not (loss.fuses or screens):
             self._gradients = Compiled(self.gradients)
-        self.take: Callable[[Batch], None] = self.on_whole_batch
         if on_gpu:
-            self.take = CudaGraphStep(self.on_whole_batch)
-        elif sorts and can_sort(loss_class, model):
-            self.take = self.on_sorted_pairs
-        elif screens:
-            self.take = self.on_triples_with_gradient
+            return CudaGraphStep(self.on_whole_batch)
+        return self.on_triples_with_gradient if screens else self.on_whole_batch
 
     def epoch(self, number: int) -> float:
         """Train on every triple once, and return the mean loss. Epochs count from 0."""
@@ -102,15 +102,14 @@ class TrainStep:
 
     def on_triples_with_gradient(self, batch: Batch) -> None:
         """The same step, where it is cheaper to find those triples first."""
-        chosen = np.flatnonzero(self._screen(batch, self._rows(self.loss.row_ids(batch))).numpy())
-        if len(chosen):
-            rows = torch.from_numpy(chosen)
-            self.on_whole_batch(batch._make([each.index_select(0, rows) for each in batch]))
+        batch = with_loss(batch, self._losses(batch, self._rows(self.loss.row_ids(batch))))
+        if len(batch[0]):
+            self.on_whole_batch(batch)
 
     def on_sorted_pairs(self, batch: Batch) -> None:
         """The same step, for a model with matrices."""
-        assert isinstance(self.loss, PairLoss)
-        loss, row_ids, gradients = SortedPairs(self.loss).gradients(batch)
+        assert self.sorted_pairs
+        loss, row_ids, gradients = self.sorted_pairs.gradients(batch)
         self.optimiser.apply(row_ids, gradients)
         self.totals[0] += loss
 

@@ -5,11 +5,10 @@ from typing import Annotated
 from torch import Tensor
 
 from transkg.errors import InputError
-from transkg.models.base.embedding import Rows
 from transkg.scoring.scorer import Scorer
 from transkg.settings.base import NonNegative, PositiveCount
 from transkg.settings.run import OnlyIf, Values
-from transkg.training.pair_loss import PairLoss, Pairs
+from transkg.training.pair_loss import PairLoss
 from transkg.training.rng import Rng
 
 
@@ -30,6 +29,7 @@ class MarginLoss(PairLoss):
     settings: Settings
     usual_batch = 4800
     constrains_entities = True
+    mostly_zero = True  # soon only a tenth of the pairs violate the margin
 
     def __init__(self, scorer: Scorer, rng: Rng, compiled: bool) -> None:
         super().__init__(scorer, rng, compiled)
@@ -37,9 +37,3 @@ class MarginLoss(PairLoss):
 
     def loss(self, positive: Tensor, negative: Tensor, usable: Tensor) -> Tensor:
         return ((self.margin + positive - negative).relu() * usable).squeeze(-1)
-
-    def may_have_gradient(self, batch: Pairs, rows: Rows) -> Tensor:
-        """Soon only a tenth of the pairs violate the margin."""
-        positive, negative = self.distances(batch, rows)
-        # Not "> 0": a distance that is not a number must reach the loss, and stop the run.
-        return ~(self.margin + positive - negative <= 0).squeeze(-1)
