@@ -1,5 +1,6 @@
 """An experiment: the runs of its params.yaml, and the table of their results."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -18,6 +19,8 @@ from transkg.graph.index import TripleIndex
 from transkg.settings.data import BUILT_IN
 from transkg.settings.resolve import run_settings
 from transkg.settings.yaml_file import read_yaml
+from transkg.stages.fingerprints import code_hash, part_modules
+from transkg.training.checkpoint import Checkpoint
 from transkg.training.fit import fit_uncalibrated
 
 HERE = Path(__file__).parent
@@ -116,7 +119,14 @@ class Experiment:
         return scorer, history
 
     def _fit(self, dataset, values):
-        return fit_uncalibrated(graph_of(dataset), run_settings(values | {"device": self.device}))
+        """A run can take an hour, so one that was stopped goes on from its checkpoint."""
+        graph, settings = graph_of(dataset), run_settings(values | {"device": self.device})
+        code = code_hash(fit_uncalibrated.__module__, *part_modules(settings))
+        inputs = self.folder.name, dataset, values, code, pick_device(self.device).type
+        file = CACHE / f"{hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]}.safetensors"
+        fitted = fit_uncalibrated(graph, settings, checkpoint=Checkpoint(file))
+        file.unlink(missing_ok=True)
+        return fitted
 
 
 def measured(scorer, split):

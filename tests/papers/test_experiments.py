@@ -12,6 +12,7 @@ from experiments import comparison, page, running, search
 from experiments.running import HERE, Experiment
 from helpers import towns
 from transkg.settings.resolve import run_settings
+from transkg.training.checkpoint import Checkpoint
 
 TUNED = Experiment(HERE / "tuned")
 
@@ -130,3 +131,27 @@ def test_an_experiment_tunes_once_and_another_starts_from_its_winner(tmp_path, m
     kept = first.vectors("x", "transet")
     (tmp_path / "first-x-transet.npy").unlink()
     assert (first.vectors("x", "transet") == kept).all()
+
+
+def test_a_run_that_was_stopped_goes_on_to_the_same_result(tmp_path, monkeypatch, capsys):
+    def write_and_stop(checkpoint, snapshot):
+        checkpoint.write(snapshot())
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(running, "graph_of", lambda _: towns())
+    monkeypatch.setattr(running, "CACHE", tmp_path)
+    params = {"split": "test", "defaults": {"dim": 8, "epochs": 4}, "runs": {"x": ["transe"]}}
+    (tmp_path / "params.yaml").write_text(json.dumps(params))
+    experiment = Experiment(tmp_path, "cpu")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Checkpoint, "offer", write_and_stop)
+        experiment.make("x", "transe", 0)
+
+    def result():
+        (tmp_path / "results.csv").unlink(missing_ok=True)
+        experiment.make("x", "transe", 0)
+        return experiment.results()
+
+    assert result() == result()  # the first is resumed, and the second starts afresh
+    assert capsys.readouterr().err.count("Resuming after epoch 1.") == 1
+    assert not [*tmp_path.glob("*.safetensors")]
