@@ -153,7 +153,7 @@ def test_a_step_equals_the_slow_one_whether_fused_or_not(values, recipe, capsys)
 @pytest.mark.parametrize("recipe", ["margin", "adversarial"])
 def test_so_does_one_that_is_sorted_by_relation(values, recipe):
     def sorted_step(step):
-        assert step.take == step.on_sorted_pairs
+        assert step.take.func == step.on_sorted_pairs
         return step.take
 
     negatives = 1 if recipe == "margin" else 3

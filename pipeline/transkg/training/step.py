@@ -1,6 +1,7 @@
 """The training step: gather a batch's rows, differentiate the loss, and write those rows back."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -22,6 +23,7 @@ from transkg.training.rng import Rng
 from transkg.training.sorted_pairs import SortedPairs, can_sort
 
 FUSE_ABOVE = 1e7  # triples × epochs × dim, at which fusing or sorting repays its wait
+SCREEN_FROM = 512  # triples in a fused batch; with fewer, a second pass costs more than it saves
 
 
 class TrainStep:
@@ -41,7 +43,7 @@ class TrainStep:
         size = len(train) * settings.epochs * settings.dim
         self.rng = Rng(settings.seed, scorer.model.device)
         compiled = new_triples is None and worthwhile(settings.compile, size > least)
-        sorts = new_triples is None and worthwhile(settings.compile, size > FUSE_ABOVE)
+        worth_sorting = new_triples is None and worthwhile(settings.compile, size > FUSE_ABOVE)
         self.loss: Loss = loss_class(scorer, self.rng, compiled)
         self.model, self.first_new, model = self.loss.model, first_new, self.loss.model
 
@@ -55,15 +57,18 @@ class TrainStep:
         self.fuses = self.loss.fuses and self.loss.treats_triples_alone
         self._losses: Callable[[Batch, Rows], Tensor] = self.loss
         self._gradients: Callable[[Batch, Rows], tuple[Tensor, Rows]] = self.gradients
-        self.sorted_pairs = SortedPairs(self.loss) if sorts and can_sort(self.loss) else None
-        self.take = self.on_sorted_pairs if self.sorted_pairs else self._unsorted(compiled)
+        self.sorts = worth_sorting and can_sort(self.loss)
+        self.take = self._quickest(compiled)
 
-    def _unsorted(self, compiled: bool) -> Callable[[Batch], None]:
+    def _quickest(self, compiled: bool) -> Callable[[Batch], None]:
         """Compile what repays it, and return the quickest way to take a step."""
+        if self.sorts:
+            return partial(self.on_sorted_pairs, SortedPairs(self.loss))
         loss, on_gpu = self.loss, self.model.device.type == "cuda"
         screens = loss.mostly_zero and not (on_gpu or self.model.grouped)
         if self.fuses:
             self._losses, self._gradients = loss.fused(loss), loss.fused(self.gradients)
+            screens &= self.sampler.batch_size >= SCREEN_FROM
         elif compiled and not (loss.fuses or screens):
             self._gradients = Compiled(self.gradients)
         if on_gpu:
@@ -106,10 +111,9 @@ class TrainStep:
         if len(batch[0]):
             self.on_whole_batch(batch)
 
-    def on_sorted_pairs(self, batch: Batch) -> None:
+    def on_sorted_pairs(self, pairs: SortedPairs, batch: Batch) -> None:
         """The same step, for a model with matrices."""
-        assert self.sorted_pairs
-        loss, row_ids, gradients = self.sorted_pairs.gradients(batch)
+        loss, row_ids, gradients = pairs.gradients(batch)
         self.optimiser.apply(row_ids, gradients)
         self.totals[0] += loss
 
