@@ -149,6 +149,12 @@ def test_a_step_equals_the_slow_one_whether_fused_or_not(values, recipe, capsys)
         assert not capsys.readouterr().err or has_basis
 
 
+@pytest.mark.parametrize("model", ["transe", "transet", "transrft"])
+def test_so_does_a_fused_one_that_first_finds_the_triples_with_a_gradient(model):
+    values = {"model": model, "recipe": "margin", "compile": "always"}
+    assert_step_is_right(values, lambda step: step.on_triples_with_gradient)
+
+
 @pytest.mark.parametrize("values", WITH_MATRICES, ids=describe)
 @pytest.mark.parametrize("recipe", ["margin", "adversarial"])
 def test_so_does_one_that_is_sorted_by_relation(values, recipe):
