@@ -24,23 +24,33 @@ class Figure(NamedTuple):
 
     mean: float
     sd: float = math.nan  # unless there are three seeds
-    mark: str = ""  # † for a result of earlier.csv
+
+
+class Gain(NamedTuple):
+    """The lead of a paper's own model over the best baseline."""
+
+    lead: float
+    sd: float
+    baseline_sd: float
+
+    def __str__(self):
+        lead = f"{self.lead:+z.1f}"
+        if math.isnan(self.sd):
+            return lead
+        if math.isnan(self.baseline_sd):  # an estimate: the baseline is taken to vary as much
+            return f"{lead} (± {math.hypot(self.sd, self.sd):.1f})"
+        return f"{lead} ± {math.hypot(self.sd, self.baseline_sd):.1f}"
 
 
 @cache
 def results(name):
-    """A run that has not yet been made has its row of earlier.csv, if there is one."""
-    own, earlier = read(HERE / name / "results.csv"), read(HERE / "earlier.csv")
-    made = {(row["dataset"], row["run"]) for row in own}
-    earlier = (x for x in where(earlier, experiment=name) if (x["dataset"], x["run"]) not in made)
-    return own + [row | {"mark": "†"} for row in earlier]
+    return read(HERE / name / "results.csv")
 
 
 def figure(name, dataset, run, key):
     rows = where(results(name), dataset=dataset, run=run)
     values = pd.Series([row[key] for row in rows], dtype=float) * (1 if "mr" in key else 100)
-    mark = "".join(row.get("mark", "") for row in rows)
-    return Figure(float(values.mean()), float(values.std()) if len(rows) >= 3 else math.nan, mark)
+    return Figure(float(values.mean()), float(values.std()) if len(rows) >= 3 else math.nan)
 
 
 def cell(value, key):
@@ -84,20 +94,20 @@ def comparison(table):
             if name == "tuned":
                 tuned[label] = ours
             cells = [
-                cell(mean, key) + "▼" * (alike and falls_short(mean, theirs, key)) + mark
-                for (mean, _, mark), theirs, key in zip(ours, row["paper"], keys, strict=True)
+                cell(mean, key) + "▼" * (alike and falls_short(mean, theirs, key))
+                for (mean, _), theirs, key in zip(ours, row["paper"], keys, strict=True)
             ]
             if any(cells):
                 rows.append([f"{label}, ours {name}", *cells])
 
     mains = [label for label, row in table["rows"].items() if row.get("main")]
     claimed, found = (gains(each, mains, keys) for each in (paper, tuned))
-    rows.append(["Gain, paper", *map(gain_cell, claimed)])
-    rows.append(["Gain, ours tuned", *map(gain_cell, found)])
+    rows.append(["Gain, paper", *map(str, claimed)])
+    rows.append(["Gain, ours tuned", *map(str, found)])
     lost = [
-        heading + ours.mark
+        heading
         for heading, theirs, ours in zip(headings, claimed, found, strict=True)
-        if theirs.mean > 0 and ours.mean < theirs.mean / 2
+        if theirs.lead > 0 and ours.lead < theirs.lead / 2
     ]
     verdict = lost and f"**The claimed gain does not reproduce in: {'; '.join(lost)}.**"
     blocks = table.get("note"), markdown(["Model", *headings], rows), verdict
@@ -105,21 +115,13 @@ def comparison(table):
 
 
 def gains(figures, mains, keys):
-    """For each column: by how much the better main model leads the best of the others.
-
-    A marked figure had other tuning, so it counts only where there is no other.
-    """
+    """For each column: the better main model against the best of the others."""
     found = []
     for place, key in enumerate(keys):
         sign = -1 if is_rank(key) else 1
         given = {k: v[place] for k, v in figures.items() if not math.isnan(v[place].mean)}
-        ranked = sorted(given, key=lambda label: (given[label].mark, -sign * given[label].mean))
+        ranked = sorted(given, key=lambda label: -sign * given[label].mean)
         main = next(given[label] for label in ranked if label in mains)
         other = next(given[label] for label in ranked if label not in mains)
-        lead, sd = sign * (main.mean - other.mean), math.hypot(main.sd, other.sd)
-        found.append(Figure(lead, sd, main.mark or other.mark))
+        found.append(Gain(sign * (main.mean - other.mean), main.sd, other.sd))
     return found
-
-
-def gain_cell(gain):
-    return f"{gain.mean:+z.1f}" + f" ± {gain.sd:.1f}" * (gain.sd >= 0) + gain.mark

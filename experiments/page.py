@@ -28,11 +28,7 @@ def complexity():
 
 def ablations():
     def row(label, run, keys):
-        figures = [figure("ablations", "fb15k", run, key) for key in keys]
-        return [
-            label + figures[0].mark,
-            *(cell(x.mean, k) for x, k in zip(figures, keys, strict=True)),
-        ]
+        return [label, *(cell(figure("ablations", "fb15k", run, key).mean, key) for key in keys)]
 
     keys = ["mr", "mrr", "hits_at_10", "unlinked_mrr"]
     rows = [row(run, run, keys) for _, run in Experiment(HERE / "ablations").runs]
@@ -57,9 +53,7 @@ def text():
     def tables(paper):
         return "\n\n".join(comparison(x) for x in PAPERS["tables"] if x["title"].startswith(paper))
 
-    tuned = Experiment(HERE / "tuned")
-    parts = {"planned": len(tuned.runs), "made": len(tuned.results(seed=0))}
-    parts |= {"transet": tables("TransET"), "transrft": tables("TransRFT")}
+    parts = {"transet": tables("TransET"), "transrft": tables("TransRFT")}
     parts |= {"complexity": complexity(), "ablations": ablations(), "readings": readings()}
     return (HERE / "page.md").read_text(encoding="utf-8").format(**parts)
 

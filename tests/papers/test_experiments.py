@@ -45,6 +45,12 @@ def test_every_cell_of_the_papers_tables_has_a_run_planned():
                 )
 
 
+@pytest.mark.parametrize("name", ["tuned", "printed", "default", "rho", "ablations"])
+def test_every_run_of_the_tables_has_a_result(name):
+    experiment = Experiment(HERE / name)
+    assert {(row["dataset"], row["run"]) for row in experiment.results()} == set(experiment.runs)
+
+
 @pytest.mark.parametrize("name", ["tuned", "readings", "printed"])
 def test_every_run_of_the_papers_has_the_margin_recipe(name):
     experiment = Experiment(HERE / name)
@@ -95,6 +101,14 @@ def test_a_figure_or_a_gain_that_falls_short_is_marked(monkeypatch):
     cells = [line.split("|")[2].strip() for line in text.splitlines() if line.startswith("|")]
     assert cells[2:] == ["40.0", "50.0", "50.0", "30.0▼", "52.0", "+10.0", "+2.0 ± 1.0"]
     assert "does not reproduce in: Hits" in text
+
+
+@pytest.mark.parametrize(
+    ("sds", "text"),
+    [((0.3, 0.4), "+2.0 ± 0.5"), ((0.5, math.nan), "+2.0 (± 0.7)"), ((math.nan, 0.4), "+2.0")],
+)
+def test_a_spread_is_in_brackets_if_the_baseline_has_one_seed(sds, text):
+    assert str(comparison.Gain(2, *sds)) == text
 
 
 def test_an_experiment_tunes_once_and_another_starts_from_its_winner(tmp_path, monkeypatch):
