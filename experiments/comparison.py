@@ -37,8 +37,8 @@ class Gain(NamedTuple):
         lead = f"{self.lead:+z.1f}"
         if math.isnan(self.sd):
             return lead
-        if math.isnan(self.baseline_sd):  # an estimate: the baseline is taken to vary as much
-            return f"{lead} (± {math.hypot(self.sd, self.sd):.1f})"
+        if math.isnan(self.baseline_sd):
+            return f"{lead} (± {self.sd:.1f})"
         return f"{lead} ± {math.hypot(self.sd, self.baseline_sd):.1f}"
 
 

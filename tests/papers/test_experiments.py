@@ -105,7 +105,7 @@ def test_a_figure_or_a_gain_that_falls_short_is_marked(monkeypatch):
 
 @pytest.mark.parametrize(
     ("sds", "text"),
-    [((0.3, 0.4), "+2.0 ± 0.5"), ((0.5, math.nan), "+2.0 (± 0.7)"), ((math.nan, 0.4), "+2.0")],
+    [((0.3, 0.4), "+2.0 ± 0.5"), ((0.5, math.nan), "+2.0 (± 0.5)"), ((math.nan, 0.4), "+2.0")],
 )
 def test_a_spread_is_in_brackets_if_the_baseline_has_one_seed(sds, text):
     assert str(comparison.Gain(2, *sds)) == text
