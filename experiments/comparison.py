@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from experiments.running import HERE
-from experiments.table import read, where
+from experiments.running import HERE, Experiment
+from experiments.table import where
 from transkg.graph.statistics import CATEGORIES
 from transkg.report.tables import markdown
 
@@ -44,7 +44,7 @@ class Gain(NamedTuple):
 
 @cache
 def results(name):
-    return read(HERE / name / "results.csv")
+    return Experiment(HERE / name).results()
 
 
 def figure(name, dataset, run, key):
