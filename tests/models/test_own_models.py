@@ -65,7 +65,7 @@ class Masked(Rescal):
 @pytest.mark.parametrize("model", [Transformed, Rescal, Masked])
 def test_a_batch_is_sorted_by_relation_only_if_the_formula_allows(model):
     step = TrainStep(Scorer(untrained(towns(), model=model, recipe="margin", compile="always")))
-    assert step.sorts == (model is Transformed)
+    assert (getattr(step.take, "func", None) == step.on_sorted_pairs) == (model is Transformed)
 
 
 class Stretched(TransE):

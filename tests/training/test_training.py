@@ -144,15 +144,12 @@ def test_a_step_equals_the_slow_one_whether_fused_or_not(values, recipe, capsys)
     values = values | {"recipe": recipe} | ({} if recipe == "margin" else {"negatives": 3})
     assert_step_is_right(values)
     if part_class("recipe", recipe).can_fuse(untrained(towns(), **values)):
-        assert_step_is_right(values | {"compile": "always"})
+        fused = values | {"compile": "always"}
+        assert_step_is_right(fused)
+        if recipe == "margin":  # the step that a larger batch would take
+            assert_step_is_right(fused, lambda step: step.on_triples_with_gradient)
         has_basis = values["model"] == "transet" and values.get("norm") == 1
         assert not capsys.readouterr().err or has_basis
-
-
-@pytest.mark.parametrize("model", ["transe", "transet", "transrft"])
-def test_so_does_a_fused_one_that_first_finds_the_triples_with_a_gradient(model):
-    values = {"model": model, "recipe": "margin", "compile": "always"}
-    assert_step_is_right(values, lambda step: step.on_triples_with_gradient)
 
 
 @pytest.mark.parametrize("values", WITH_MATRICES, ids=describe)
