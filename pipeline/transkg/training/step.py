@@ -57,12 +57,11 @@ class TrainStep:
         self.fuses = self.loss.fuses and self.loss.treats_triples_alone
         self._losses: Callable[[Batch, Rows], Tensor] = self.loss
         self._gradients: Callable[[Batch, Rows], tuple[Tensor, Rows]] = self.gradients
-        self.sorts = worth_sorting and can_sort(self.loss)
-        self.take = self._quickest(compiled)
+        self.take = self._quickest(compiled, worth_sorting)
 
-    def _quickest(self, compiled: bool) -> Callable[[Batch], None]:
+    def _quickest(self, compiled: bool, worth_sorting: bool) -> Callable[[Batch], None]:
         """Compile what repays it, and return the quickest way to take a step."""
-        if self.sorts:
+        if worth_sorting and can_sort(self.loss):
             return partial(self.on_sorted_pairs, SortedPairs(self.loss))
         loss, on_gpu = self.loss, self.model.device.type == "cuda"
         screens = loss.mostly_zero and not (on_gpu or self.model.grouped)
