@@ -1,0 +1,6 @@
+# For each dataset, the run of `readings` that is best on valid. No other reading sees test.
+split: test
+start: readings
+seeds: 3
+runs:
+  wn11: {transrft_l2: {model: transrft}}
