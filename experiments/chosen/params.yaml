@@ -4,3 +4,4 @@ start: readings
 seeds: 3
 runs:
   wn11: {transrft_l2: {model: transrft}}
+  fb13: {transrft_l2_typed: {model: transrft}}
