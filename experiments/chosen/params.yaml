@@ -3,5 +3,6 @@ split: test
 start: readings
 seeds: 3
 runs:
+  fb15k: {transet_l1: {model: transet}}
   wn11: {transrft_l2: {model: transrft}}
   fb13: {transrft_l2_typed: {model: transrft}}
