@@ -25,6 +25,9 @@ class Figure(NamedTuple):
     mean: float
     sd: float = math.nan  # unless there are three seeds
 
+    def __str__(self):
+        return f"{self.mean:.1f}" + ("" if math.isnan(self.sd) else f" ± {self.sd:.1f}")
+
 
 class Gain(NamedTuple):
     """The lead of a paper's own model over the best baseline."""

@@ -3,8 +3,8 @@
 import tomllib
 
 from experiments import table
-from experiments.comparison import cell, comparison, figure, results
-from experiments.running import HERE, Experiment
+from experiments.comparison import Figure, cell, comparison, figure, results
+from experiments.running import CLASSIFIED, HERE, Experiment, judged_by
 from transkg.report.tables import markdown
 from transkg.writing import whole, write_text
 
@@ -37,16 +37,28 @@ def ablations():
 
 
 def readings():
-    """The first seed's figure at its best check, beside that of the run that it is a reading of."""
-    listed = Experiment(HERE / "readings").params["runs"]
-    tuned = {"fb15k": "transet", "wn11": "transrft_bernoulli", "fb13": "transrft_bernoulli"}
-    rows = {}
-    for dataset, runs in listed.items():
-        for name, run in [("tuned", tuned[dataset]), *(("readings", run) for run in runs)]:
-            for row in table.where(results(name), dataset=dataset, run=run, seed=0):
-                rows.setdefault(run, {})[dataset] = f"{100 * row['valid']:.1f}"
-    cells = [[run, *(row.get(dataset, "") for dataset in listed)] for run, row in rows.items()]
-    return markdown(["Run", *map(str.upper, listed)], cells)
+    """On all of valid: the tuned run, then each reading of it. The last row is on test."""
+
+    def figures(name):
+        for dataset, run in Experiment(HERE / name).runs:
+            yield dataset, run, figure(name, dataset, run, judged_by(dataset))
+
+    rows = {"Tuned": {dataset: tuned_on_valid(dataset) for dataset in ("fb15k", *CLASSIFIED)}}
+    for dataset, run, found in figures("readings"):
+        rows.setdefault(run, {})[dataset] = found
+    rows["Best reading, on test"] = {dataset: found for dataset, _, found in figures("chosen")}
+    datasets = list(rows["Tuned"])
+    lines = [[run, *(str(row.get(each, "")) for each in datasets)] for run, row in rows.items()]
+    return markdown(["Run", *map(str.upper, datasets)], lines)
+
+
+def tuned_on_valid(dataset):
+    """At the first seed, as for a reading. A check of accuracy covers all of valid, and one of
+    Hits@10 does not, so that figure comes from the same run in `ablations`."""
+    if dataset not in CLASSIFIED:
+        return figure("ablations", dataset, "transet", "hits_at_10")
+    (row,) = table.where(results("tuned"), dataset=dataset, run="transrft_bernoulli", seed=0)
+    return Figure(100 * row["valid"])
 
 
 def text():

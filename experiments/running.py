@@ -26,7 +26,7 @@ from transkg.training.fit import fit_uncalibrated
 HERE = Path(__file__).parent
 CACHE = HERE / "cache"
 NAMES = sorted(path.parent.name for path in HERE.glob("*/params.yaml"))
-CLASSIFIED = ("wn11", "fb13")  # the papers judge these by accuracy, and the others by Hits@10
+CLASSIFIED = ("wn11", "fb13")
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Experiment:
         """A run's settings before any tuning."""
         listed = self.params["runs"][dataset]
         own = (listed[run] or {}) if isinstance(listed, dict) else {}
-        first = {"model": run, "stop_on": "accuracy" if dataset in CLASSIFIED else "hits_at_10"}
+        first = {"model": run, "stop_on": judged_by(dataset)}
         return first | self.params["defaults"] | self.params["variants"].get(run, {}) | own
 
     def values(self, dataset, run):
@@ -127,6 +127,11 @@ class Experiment:
         fitted = fit_uncalibrated(graph, settings, checkpoint=Checkpoint(file))
         file.unlink(missing_ok=True)
         return fitted
+
+
+def judged_by(dataset):
+    """The figure by which the papers judge a model on this dataset."""
+    return "accuracy" if dataset in CLASSIFIED else "hits_at_10"
 
 
 def measured(scorer, split):

@@ -5,11 +5,12 @@ import math
 import shutil
 import subprocess
 import sys
+from operator import itemgetter
 
 import pytest
 
 from experiments import comparison, page, running, search
-from experiments.running import HERE, Experiment
+from experiments.running import HERE, NAMES, Experiment, judged_by
 from helpers import towns
 from transkg.settings.resolve import run_settings
 from transkg.training.checkpoint import Checkpoint
@@ -45,10 +46,20 @@ def test_every_cell_of_the_papers_tables_has_a_run_planned():
                 )
 
 
-@pytest.mark.parametrize("name", ["tuned", "printed", "default", "rho", "ablations"])
+@pytest.mark.parametrize("name", NAMES)
 def test_every_run_of_the_tables_has_a_result(name):
     experiment = Experiment(HERE / name)
     assert {(row["dataset"], row["run"]) for row in experiment.results()} == set(experiment.runs)
+
+
+def test_only_the_reading_that_is_best_on_valid_is_measured_on_test():
+    readings = Experiment(HERE / "readings")
+    best = {
+        (dataset, max(readings.results(dataset=dataset), key=itemgetter(judged_by(dataset)))["run"])
+        for dataset in readings.params["runs"]
+    }
+    assert readings.params["split"] == "valid"
+    assert set(Experiment(HERE / "chosen").runs) == best
 
 
 @pytest.mark.parametrize("name", ["tuned", "readings", "printed"])
